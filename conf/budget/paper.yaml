@@ -1,0 +1,2 @@
+# The paper's size and recipe.
+name: paper

@@ -1,0 +1,2 @@
+# Seconds: shows that a pipeline runs, and nothing about quality.
+name: smoke

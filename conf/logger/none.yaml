@@ -1,0 +1,3 @@
+# The run folder is still written whole.
+kind: none
+group: null

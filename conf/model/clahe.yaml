@@ -1,0 +1,4 @@
+name: clahe
+training: none
+clip_limit: 40.0
+tiles: 8

@@ -1,0 +1,4 @@
+name: gain
+training: none
+gamma: null
+brightness: null

@@ -1,0 +1,2 @@
+# @package _global_
+model: { prior_channels: false, ga: false, curve: quadratic }

@@ -1,0 +1,3 @@
+# @package _global_
+# The model as it stands.
+{}

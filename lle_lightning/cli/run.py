@@ -1,0 +1,62 @@
+"""`lle-run`, which is also `python run.py`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.experimental.callback import Callback
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from lle_lightning.errors import UserError
+from lle_lightning.files import write_atomically
+from lle_lightning.paths import CONF
+from lle_lightning.run_folder import RunFolder
+from lle_lightning.terminal import errors_as_messages, say
+from lle_lightning.training.config import to_job
+from lle_lightning.training.launch import launch
+
+
+class SweepStatus(Callback):
+    """Sets a sweep's exit status. Jobs do not raise, since Hydra would then drop later batches."""
+
+    def _failures(self, config: DictConfig) -> list[Path]:
+        name = RunFolder(Path()).failure.name
+        return sorted(Path(config.hydra.sweep.dir).rglob(name))
+
+    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        self.earlier = {path: path.stat().st_mtime_ns for path in self._failures(config)}
+
+    def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
+        new = [p for p in self._failures(config) if self.earlier.get(p) != p.stat().st_mtime_ns]
+        for path in new:
+            say(f"Failed: {path.parent}: {path.read_text(encoding='utf-8').splitlines()[0]}", "red")
+        if new:
+            sys.exit(1)
+
+
+@hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
+def _run(config: DictConfig) -> None:
+    runtime = HydraConfig.get()
+    folder = RunFolder(Path(runtime.runtime.output_dir))
+    sweeping = runtime.mode == RunMode.MULTIRUN
+    if sweeping and not config.logger.group:
+        config.logger.group = f"sweep-{Path(runtime.sweep.dir).name}"
+    try:
+        finished = launch(to_job(config, runtime.overrides.task), folder)
+    except UserError as error:
+        say(f"Error: {error}", "red")
+        write_atomically(folder.failure, f"{error}\n")
+        finished = False
+    if not finished and not sweeping:
+        sys.exit(1)
+
+
+def main() -> None:
+    with errors_as_messages():
+        try:
+            _run()
+        except KeyboardInterrupt:
+            sys.exit(130)

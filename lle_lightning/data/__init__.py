@@ -1,0 +1,1 @@
+"""Datasets: layouts, pairing, splits, transforms and the DataModule."""

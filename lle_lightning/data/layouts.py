@@ -1,0 +1,75 @@
+"""Finding a dataset on disk."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lle_lightning.data.pairing import Sample, has_images, pair, pair_sequences, visible
+from lle_lightning.data.spec import DatasetSpec, Split
+from lle_lightning.errors import UserError
+from lle_lightning.paths import data_dir
+
+Splits = dict[Split, list[Sample]]
+
+
+class MissingData(UserError):
+    def __init__(self, spec: DatasetSpec, cause: str = "") -> None:
+        layouts = [
+            "  " + ", ".join(f"{folder}/" for folders in layout.values() for folder in folders)
+            for layout in spec.layouts
+        ]
+        if spec.sequences:
+            layouts.insert(0, "  Dataset_Part1/<scene>/<k>.JPG, Dataset_Part1/Label/<scene>.JPG")
+        lines = [
+            f"{spec.title} is not in {home(spec).absolute()}. {cause}".strip(),
+            "That folder should hold images in one of these layouts:",
+            *layouts,
+            f"Get it from {spec.where}" if spec.where else "",
+            "data.root=FOLDER names another folder for it; LLE_DATA_DIR, the parent of all sets.",
+        ]
+        super().__init__("\n".join(filter(None, lines)))
+
+
+def home(spec: DatasetSpec) -> Path:
+    if spec.root:
+        return Path(spec.root).expanduser()
+    if not spec.folders:
+        raise UserError(f"Say where the images are: data={spec.name} data.root=FOLDER.")
+    return data_dir() / spec.folders[0]
+
+
+def _descend(folder: Path, relative: str) -> Path | None:
+    """`folder / relative` in any letter case, as repacked copies differ in it."""
+    for part in Path(relative).parts:
+        if not folder.is_dir():
+            return None
+        matches = (p for p in visible(folder) if p.name.casefold() == part.casefold())
+        folder = folder / part if (folder / part).exists() else next(matches, folder / part)
+    return folder if folder.is_dir() else None
+
+
+def _bases(spec: DatasetSpec) -> Iterator[Path]:
+    named = spec.root or not spec.folders
+    roots = [home(spec)] if named else [_descend(data_dir(), name) for name in spec.folders]
+    for root in filter(None, roots):
+        yield from filter(None, (_descend(root, inner) for inner in [".", *spec.within]))
+
+
+def _match(base: Path, layout: dict[Split, list[str]]) -> Splits | None:
+    folders: dict[Split, list[Path]] = {}
+    for split, names in layout.items():
+        folders[split] = [found for name in names if (found := _descend(base, name))]
+        if len(folders[split]) < len(names) or not has_images(folders[split][0]):
+            return None
+    return {split: pair(*found) for split, found in folders.items()}
+
+
+def find(spec: DatasetSpec) -> Splits:
+    """The samples of each split. A set with no splits of its own has just `all`."""
+    for base in _bases(spec):
+        labels = _descend(base, "Label") if spec.sequences else None
+        if labels and (samples := pair_sequences(base, labels)):
+            return {"all": samples}
+        for layout in spec.layouts:
+            if splits := _match(base, layout):
+                return splits
+    raise MissingData(spec)

@@ -1,0 +1,57 @@
+"""Which files a run reads, known without decoding any of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from lle_lightning.data.layouts import Splits
+from lle_lightning.data.pairing import Sample, fingerprint
+from lle_lightning.data.spec import DatasetSpec, Split
+from lle_lightning.errors import UserError
+
+Finder = Callable[[DatasetSpec], Splits]
+
+
+@dataclass(frozen=True)
+class Selection:
+    spec: DatasetSpec
+    split: Split
+    samples: list[Sample]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.samples)
+
+    @property
+    def paired(self) -> bool:
+        return self.samples[0].reference is not None
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "title": self.spec.title,
+            "split": self.split,
+            "count": len(self.samples),
+            "expected_count": self.spec.expected.get(self.split),
+            "fingerprint": self.fingerprint,
+        }
+
+
+def select(spec: DatasetSpec, split: Split, finder: Finder) -> Selection:
+    splits = finder(spec)
+    found = split if split in splits else "all"
+    if found not in splits:
+        raise UserError(f"{spec.title} has no {split} split here, only {', '.join(splits)}.")
+    return Selection(spec, found, splits[found])
+
+
+def select_for_training(spec: DatasetSpec, supervised: bool, finder: Finder) -> Selection:
+    selection = select(spec, "train", finder)
+    if not supervised:  # With the paths gone, nothing downstream can read a reference.
+        return replace(selection, samples=[replace(s, reference=None) for s in selection.samples])
+    if not selection.paired:
+        raise UserError(
+            f"{spec.title} has no references, and this model trains on pairs. Train on it with "
+            f"model=zlen, score saved weights on it with `weights=priori train=false`, or train "
+            f"on pairs and test here with `data=lolv1 test_data={spec.name}`."
+        )
+    return selection

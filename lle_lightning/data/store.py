@@ -1,0 +1,68 @@
+"""One pass over a set decodes, checks and describes its images, and keeps what fits in memory."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from lle_lightning.data import images, scenes
+from lle_lightning.data.images import Pixels, read_pair
+from lle_lightning.data.pairing import Sample
+
+CHUNK = 32
+"""Samples decoded at a time, which bounds the memory used beyond the cache."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    sample: Sample
+    hash: str
+    size: tuple[int, ...]
+    signature: scenes.Signature
+    reference_mean: float | None
+
+
+class Store:
+    """Decoded samples, `[dark]` or `[dark, reference]`, kept until `limit` bytes are used.
+
+    The rest are decoded again when asked for. Images are scaled to `resize` if it is given, else
+    down to `max_side` if that is.
+    """
+
+    def __init__(
+        self, limit: float, resize: tuple[int, int] | None = None, max_side: int | None = None
+    ) -> None:
+        self.free = limit
+        self.resize = resize
+        self.max_side = max_side
+        self.held: dict[Sample, list[Pixels]] = {}
+
+    def _scaled(self, pair: list[Pixels]) -> list[Pixels]:
+        if self.resize:
+            return [images.resize(image, *self.resize) for image in pair]
+        return [images.shrink(image, self.max_side) for image in pair] if self.max_side else pair
+
+    def __getitem__(self, sample: Sample) -> list[Pixels]:
+        return self.held.get(sample) or self._scaled(read_pair(sample.dark, sample.reference))
+
+    def _describe(self, sample: Sample) -> tuple[Entry, list[Pixels]]:
+        original = read_pair(sample.dark, sample.reference)
+        pair = self._scaled(original)
+        mean = float(pair[1].mean() / np.iinfo(pair[1].dtype).max) if sample.reference else None
+        signature = scenes.signature(original[0])
+        return Entry(
+            sample, images.pixel_hash(original[0]), pair[0].shape[:2], signature, mean
+        ), pair
+
+    def scan(self, samples: Sequence[Sample]) -> list[Entry]:
+        entries = []
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            for start in range(0, len(samples), CHUNK):
+                for entry, pair in threads.map(self._describe, samples[start : start + CHUNK]):
+                    entries.append(entry)
+                    if (size := sum(image.nbytes for image in pair)) <= self.free:
+                        self.free -= size
+                        self.held[entry.sample] = pair
+        return entries

@@ -1,0 +1,1 @@
+"""Using trained weights. Nothing here imports Lightning, Hydra or W&B."""

@@ -1,0 +1,1 @@
+"""Supervised and zero-reference loss terms, and their weighted sum."""

@@ -1,0 +1,90 @@
+"""LPIPS, NIQE and PI: the metrics that need weights."""
+
+import os
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from lle_lightning.transfer import DownloadError, download
+
+_PYIQA = "https://huggingface.co/chaofengc/IQA-PyTorch-Weights/resolve/main"
+_TORCHVISION = "https://download.pytorch.org/models"
+ALEXNET = "alexnet-owt-7be5be79.pth"
+NIQE_LIVE = "niqe_modelparameters.mat"
+NIQE_MATLAB = "niqe_matlab_params.mat"
+NRQM = "NRQM_model.mat"
+
+Measure = Callable[..., Tensor]
+
+
+class Unavailable(Exception):
+    """The message is the reason. It is stored with results, so it holds no local path."""
+
+
+def weights_file(name: str) -> Path:
+    """From LLE_WEIGHTS_DIR, else from the libraries' own cache, else downloaded into it."""
+    folder = os.environ.get("LLE_WEIGHTS_DIR")
+    if folder and (own := Path(folder).expanduser() / name).is_file():
+        return own
+    address, cache = (_TORCHVISION, "checkpoints") if name == ALEXNET else (_PYIQA, "pyiqa")
+    cached = Path(torch.hub.get_dir()) / cache / name
+    if not cached.is_file():
+        try:
+            download(f"{address}/{name}", cached)
+        except (DownloadError, OSError) as error:
+            cause = error if isinstance(error, DownloadError) else "the cache is not writable"
+            reason = f"{name} is not in LLE_WEIGHTS_DIR and cannot be downloaded: {cause}"
+            raise Unavailable(reason) from error
+    return cached
+
+
+def _require(package: str) -> None:
+    if find_spec(package) is None:
+        raise Unavailable(f"{package} is not installed; it comes with the `iqa` extra")
+
+
+def lpips() -> Measure:
+    _require("torchvision")
+    path = weights_file(ALEXNET)
+    # The public class can only download its backbone; this one lets us hand it a file.
+    from torchmetrics.functional.image.lpips import _NoTrainLpips
+
+    model = _NoTrainLpips(net="alex", pnet_rand=True)
+    state = torch.load(path, map_location="cpu", weights_only=True)
+    # The backbone's `slice2.3.weight` is AlexNet's `features.3.weight`.
+    model.net.load_state_dict(
+        {key: state["features." + key.partition(".")[2]] for key in model.net.state_dict()}
+    )
+    return lambda output, reference: model.to(output.device)(output, reference, normalize=True)
+
+
+def _niqe(file: str, **options: object) -> Measure:
+    _require("pyiqa")
+    path = weights_file(file)
+    from pyiqa.archs.niqe_arch import NIQE
+
+    measure: Measure = NIQE(pretrained_model_path=str(path), **options)
+    return measure
+
+
+def niqe() -> Measure:
+    return _niqe(NIQE_LIVE)
+
+
+def niqe_matlab() -> Measure:
+    return _niqe(NIQE_MATLAB)
+
+
+def pi() -> Measure:
+    """(10 − NRQM + NIQE) / 2, with the options of pyiqa's PI, which accepts no weights file."""
+    _require("pyiqa")
+    path = weights_file(NRQM)
+    from pyiqa.archs import nrqm_arch
+
+    options = {"crop_border": 4, "color_space": "ycbcr"}
+    naturalness = _niqe(NIQE_LIVE, **options)
+    quality = nrqm_arch.NRQM(pretrained_model_path=str(path), **options)
+    return lambda output: (10 - quality(output) + naturalness(output)) / 2

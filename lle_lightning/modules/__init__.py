@@ -1,0 +1,1 @@
+"""LightningModules: one for each way of training, over a base that owns evaluation."""

@@ -1,0 +1,43 @@
+"""The contract that every network follows, and the table of known names."""
+
+from typing import Any, ClassVar, NamedTuple
+
+from torch import Tensor, nn
+
+from lle_lightning.errors import UserError
+
+
+class Prediction(NamedTuple):
+    image: Tensor
+    """B×3×H×W float32. Not clamped, so that losses see an overshoot."""
+    alphas: Tensor | None = None
+    """B×3k×H×W curve parameters, for networks that predict curves."""
+
+
+class Network(nn.Module):
+    """Maps B×3×H×W in 0..1, of any size, to a `Prediction` of the same size.
+
+    `prior` is B×3, the wanted mean of each channel. It is given when `takes_prior` is true.
+    A subclass registers itself with `class Foo(Network, name="foo")` in `networks/foo.py`, and
+    gives every setting a default.
+    """
+
+    known: ClassVar[dict[str, type["Network"]]] = {}
+    name: ClassVar[str]
+    takes_prior: bool = False
+    floats_per_pixel: int = 32
+    """Roughly the most values held for each pixel during inference."""
+
+    def __init_subclass__(cls, name: str, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.name = name
+        Network.known[name] = cls
+
+    def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
+        raise NotImplementedError
+
+
+def require(condition: bool, message: str) -> None:
+    """Refuse a bad setting while the network is being built."""
+    if not condition:
+        raise UserError(f"model.{message}")

@@ -1,0 +1,21 @@
+"""Zero-DCE (Guo et al., CVPR 2020), the baseline of both papers."""
+
+from torch import Tensor
+
+from lle_lightning.networks import curves
+from lle_lightning.networks.base import Network, Prediction
+from lle_lightning.networks.curve_estimator import CurveEstimator, initialise
+
+
+class ZeroDCE(Network, name="zero_dce"):
+    """k quadratic curves for every pixel; 79,416 parameters at the defaults."""
+
+    def __init__(self, width: int = 32, k: int = 8, init_std: float = 0.02) -> None:
+        super().__init__()
+        self.estimator = CurveEstimator([width] * 6, k, skips=True)
+        self.floats_per_pixel = 8 * width + 9 * k
+        initialise(self, init_std)
+
+    def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
+        alphas = self.estimator(image)
+        return Prediction(curves.iterate(curves.noisy_quadratic, image, alphas), alphas)

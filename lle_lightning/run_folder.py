@@ -1,0 +1,67 @@
+"""The files of a run's folder, and reading them back."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lle_lightning.errors import UserError
+from lle_lightning.records import check_format
+
+FORMAT = 1
+"""Of `results.json` with the tables beside it, and of `last.ckpt`."""
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def results(self) -> Path:
+        """Written last: a folder that has it is finished."""
+        return self.path / "results.json"
+
+    @property
+    def per_image(self) -> Path:
+        return self.path / "per_image.csv"
+
+    @property
+    def history(self) -> Path:
+        return self.path / "history.csv"
+
+    @property
+    def weights(self) -> Path:
+        return self.path / "model.safetensors"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.path / "checkpoints" / "last.ckpt"
+
+    @property
+    def claim(self) -> Path:
+        """The identity of the job that owns the folder, and the id of its W&B run."""
+        return self.path / "run.json"
+
+    @property
+    def failure(self) -> Path:
+        return self.path / "failed.txt"
+
+    def enhanced(self, dataset: str, protocol: str, image: str) -> Path:
+        return self.path / "enhanced" / dataset / protocol / f"{image}.png"
+
+    def preview(self, dataset: str, image: str, kind: str) -> Path:
+        """`kind` is `dark`, `reference` or a protocol."""
+        return self.path / "previews" / dataset / kind / f"{image}.jpg"
+
+    def previewed(self, dataset: str) -> list[str]:
+        return sorted(
+            path.stem for path in self.preview(dataset, "any", "dark").parent.glob("*.jpg")
+        )
+
+    def read_results(self) -> dict[str, Any]:
+        try:
+            results: dict[str, Any] = json.loads(self.results.read_bytes())
+        except ValueError as error:
+            raise UserError(f"{self.results} is damaged: {error}") from error
+        check_format(results, FORMAT, self.results)
+        return results

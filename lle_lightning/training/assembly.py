@@ -1,0 +1,52 @@
+"""Building a job's network and LightningModule."""
+
+from typing import Any
+
+from lle_lightning.errors import UserError
+from lle_lightning.metrics.scorer import Scorer
+from lle_lightning.modules.base import EnhancementModule, Exposure
+from lle_lightning.modules.supervised import SupervisedModule, SupervisedObjective
+from lle_lightning.modules.zero_reference import ZeroReferenceModule, ZeroReferenceObjective
+from lle_lightning.networks import Network, build_network, default_settings
+from lle_lightning.networks.weights import Card, load_weights
+from lle_lightning.records import Strict, parse
+from lle_lightning.training.job import Job
+
+_TRAINING: dict[str, tuple[Any, type[Strict]]] = {
+    "supervised": (SupervisedModule, SupervisedObjective),
+    "zero_reference": (ZeroReferenceModule, ZeroReferenceObjective),
+}
+
+
+def _split_settings(job: Job) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The network's settings, with every default spelled out, and the objective's."""
+    given, defaults = dict(job.model.model_extra or {}), default_settings(job.model.name)
+    return {key: given.pop(key, default) for key, default in defaults.items()}, given
+
+
+def network_of(job: Job) -> tuple[Network, Card]:
+    settings, _ = _split_settings(job)
+    if job.weights:
+        network, card = load_weights(job.weights)
+        if job.trains and card.network != job.model.name:
+            raise UserError(f"{job.weights} holds a {card.network}; add model={card.network}.")
+        typed = {word.lstrip("+").partition("=")[0] for word in job.overrides}
+        for key, value in settings.items():
+            if f"model.{key}" in typed and card.settings.get(key) != value:
+                raise UserError(f"model.{key} is fixed by the weights in {job.weights}.")
+    else:
+        network = build_network(job.model.name, settings)
+        card = Card(network=job.model.name, settings=settings)
+    if (job.model.gamma or job.model.brightness) and not network.takes_prior:
+        raise UserError(f"This {card.network} model takes no prior, so no gamma or brightness.")
+    return network, card
+
+
+def module_of(job: Job, network: Network, card: Card, scorer: Scorer) -> EnhancementModule:
+    exposure = Exposure(card.target_mean, job.model.gamma, job.model.brightness)
+    shared = (network, job.budget, exposure, scorer)
+    if not job.trains:
+        return EnhancementModule(*shared)
+    kind, objective = _TRAINING[job.model.training]
+    module: EnhancementModule = kind(parse(objective, _split_settings(job)[1], "model"), *shared)
+    return module

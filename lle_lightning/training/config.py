@@ -1,0 +1,31 @@
+"""Hydra's configs to jobs. No `DictConfig` gets past this file."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from lle_lightning.errors import UserError
+from lle_lightning.records import parse
+from lle_lightning.training.job import Job
+
+
+def to_job(config: DictConfig, overrides: Sequence[str]) -> Job:
+    try:
+        keys = [key for key in config if key not in ("hydra", "study")]
+        kept = OmegaConf.masked_copy(config, cast(list[str], keys))
+        values = cast(dict[str, Any], OmegaConf.to_container(kept, resolve=True))
+    except OmegaConfBaseException as error:
+        raise UserError(f"Bad configuration. {error}") from None
+    values["model"].pop("recipes", None)  # The one in use is now under `budget`.
+    if steps := values["trainer"].pop("max_steps"):
+        values["budget"]["steps"] = steps
+    job = parse(Job, values | {"overrides": list(overrides)}, "configuration")
+    if job.model.gamma and job.model.brightness:
+        raise UserError("Give only one of model.gamma and model.brightness.")
+    if not (job.train or job.weights or job.analysis or job.model.training == "none"):
+        raise UserError("train=false scores saved weights: add weights=NAME_OR_FILE.")
+    if job.trains and not (job.budget.steps or job.budget.epochs):
+        raise UserError("Set budget.steps or budget.epochs.")
+    return job

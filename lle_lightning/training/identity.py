@@ -1,0 +1,56 @@
+"""What a job reads, and the identity that says whether two jobs are the same work."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from lle_lightning.data.selection import Finder, Selection, select, select_for_training
+from lle_lightning.paths import weights_path
+from lle_lightning.training.job import Job
+
+
+@dataclass(frozen=True)
+class Inputs:
+    training: Selection | None
+    tests: list[Selection]
+
+
+def locate(job: Job, finder: Finder) -> Inputs:
+    if job.analysis in ("probability", "runtime"):
+        return Inputs(None, [])
+    if job.analysis:
+        return Inputs(None, [select(job.data, "test", finder)])
+    supervised = job.model.training == "supervised"
+    training = select_for_training(job.data, supervised, finder) if job.trains else None
+    split = "train" if job.test_split == "val" else "test"
+    return Inputs(training, [select(spec, split, finder) for spec in job.test_specs()])  # type: ignore[arg-type]
+
+
+def weights_digest(name_or_file: str | None) -> str | None:
+    path = weights_path(name_or_file) if name_or_file else None
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:12] if path else name_or_file
+
+
+def _data_key(selection: Selection) -> dict[str, Any]:
+    cuts = selection.spec.model_dump(include={"name", "val_fraction", "test_fraction", "max_side"})
+    return cuts | {"fingerprint": selection.fingerprint}
+
+
+def identify(job: Job, inputs: Inputs, weights: str | None) -> str:
+    """A hash of all that decides the result: settings, data, and the digest of given weights.
+
+    Names, folders, logging and the list of metrics are no part of it. Hardware is left out too,
+    except where the number of processes changes the batch size.
+    """
+    values: dict[str, Any] = {"tests": list(map(_data_key, inputs.tests)), "analysis": job.analysis}
+    if job.analysis in (None, "runtime"):
+        scoring_only = {"gamma", "brightness"} if weights and not job.trains else None
+        values["model"] = job.model.model_dump(include=scoring_only, exclude={"test_on"})
+        values |= {"weights": weights, "test_split": job.test_split}
+    if inputs.training:
+        values |= {"data": _data_key(inputs.training), "seed": job.seed}
+        values["budget"] = job.budget.model_dump()
+        processes = job.trainer.processes()
+        values["budget"]["batch_size"] = -(-job.budget.batch_size // processes) * processes
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]

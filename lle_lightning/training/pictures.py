@@ -1,0 +1,40 @@
+"""Saving the scored pixels, and small previews for reports and W&B."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lightning import Callback, LightningModule, Trainer
+
+from lle_lightning.data.datasets import Case
+from lle_lightning.data.images import shrink, to_pixels, write_image
+from lle_lightning.run_folder import RunFolder
+
+PREVIEWS = 4
+"""Of each test set's first images: a fixed rule, so that none is picked for looking good."""
+PREVIEW_SIDE = 600
+
+
+class Pictures(Callback):
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder = folder
+
+    def on_test_batch_end(
+        self,
+        trainer: Trainer,
+        module: LightningModule,
+        outputs: Any,
+        cases: Sequence[Case],
+        *_: Any,
+        **__: Any,
+    ) -> None:
+        for case in cases:
+            for protocol, image in outputs.items():
+                path = self.folder.enhanced(case.dataset, protocol, case.name)
+                write_image(path, to_pixels(image[0]))
+            if case.position < PREVIEWS:
+                for kind, image in (
+                    outputs | {"dark": case.dark, "reference": case.reference}
+                ).items():
+                    if image is not None:
+                        path = self.folder.preview(case.dataset, case.name, kind)
+                        write_image(path, shrink(to_pixels(image[0]), PREVIEW_SIDE))

@@ -1,0 +1,134 @@
+"""One job's process: `python -m lle_lightning.training.worker FOLDER JOB_FILE`.
+
+Lightning starts further ranks by repeating this command line, which names one job and no sweep.
+"""
+
+import json
+import os
+import shlex
+import signal
+import sys
+import threading
+import time
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from lle_lightning.errors import UserError
+from lle_lightning.files import write_atomically, write_json
+from lle_lightning.run_folder import FORMAT, RunFolder
+from lle_lightning.terminal import errors_as_messages, say
+from lle_lightning.training.job import Job
+
+
+def _is_first_rank() -> bool:
+    """Read from the launchers' variables, since it is needed before there is a Trainer."""
+    names = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
+    return all(os.environ.get(name, "0") == "0" for name in names)
+
+
+def _claim(folder: RunFolder, identity: str, stack: ExitStack) -> str:
+    """Take the folder for this job, unless it holds another's work. Returns the W&B run's id."""
+    try:
+        stack.enter_context(FileLock(folder.path / ".lock", timeout=10))
+    except Timeout:
+        raise UserError(f"Another run is using {folder.path}.") from None
+    claim = json.loads(folder.claim.read_bytes()) if folder.claim.exists() else {}
+    if claim.get("id") != identity:
+        if any(path.exists() for path in (folder.results, folder.checkpoint, folder.weights)):
+            raise UserError(
+                f"{folder.path} holds a run with other settings or data, which is left as it is. "
+                "Choose another hydra.run.dir."
+            )
+        claim = {"id": identity, "wandb_id": uuid.uuid4().hex[:8]}
+        write_json(folder.claim, claim)
+    return str(claim["wandb_id"])
+
+
+def run(job: Job, folder: RunFolder) -> None:
+    """Heavy imports wait until the data is found, so that a missing set is reported at once."""
+    from lle_lightning.data.download import find_or_download
+    from lle_lightning.training.identity import identify, locate, weights_digest
+
+    weights = weights_digest(job.weights)
+    inputs = locate(job, find_or_download)
+    identity = identify(job, inputs, weights)
+
+    import torch
+
+    from lle_lightning.metrics.scorer import Scorer
+    from lle_lightning.score_table import print_scores, print_unavailable
+    from lle_lightning.training import provenance
+    from lle_lightning.training.tracking import Tracker, track
+
+    torch.set_flush_denormal(True)  # Narrow networks with small weights otherwise crawl.
+    first = _is_first_rank()
+    with ExitStack() as stack:
+        wandb_id = _claim(folder, identity, stack) if first else None
+        scorer = Scorer(job.scored_metrics())
+        if first:
+            print_unavailable(scorer.unavailable)
+        work: Any
+        if job.analysis:
+            from lle_lightning.training.analyses import Analysis
+
+            work = Analysis(job, inputs, scorer)
+        else:
+            from lle_lightning.training.fit_and_test import FitAndTest
+
+            work = FitAndTest(job, inputs, scorer)
+        results = {
+            "format": FORMAT,
+            "id": identity,
+            "name": job.name(),
+            "seed": job.seed,
+            "commit": provenance.commit(),
+            "versions": provenance.versions(),
+            "hardware": provenance.hardware(job.trainer.device_type()),
+            "processes": job.trainer.processes(),
+            "precision": "bf16-mixed" if job.trainer.bfloat16() else "32-true",
+            "metrics": list(scorer.measures),
+            "unavailable": scorer.unavailable,
+        }
+        stage = "analysis" if job.analysis else "train" if job.trains else "evaluate"
+        session = track(job.logger, folder.path, job.name(), stage, job.plain(), wandb_id)
+        tracker = stack.enter_context(session) if first else Tracker()
+        results |= work.run(folder, tracker) | {"config": job.plain()}
+        if first:
+            write_json(folder.results, results)
+            print_scores(results)
+            say(f"Results are in {folder.path}")
+
+
+def _end_with_parent() -> None:
+    """A launcher that is killed outright cannot pass the signal on."""
+    parent = os.getppid()
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def main() -> None:
+    folder, job = (
+        RunFolder(Path(sys.argv[1])),
+        Job.model_validate_json(Path(sys.argv[2]).read_bytes()),
+    )
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with errors_as_messages():
+        try:
+            run(job, folder)
+        except (UserError, OSError) as error:
+            write_atomically(folder.failure, f"{error}\n")
+            raise
+        except (KeyboardInterrupt, SystemExit):
+            if folder.checkpoint.exists() and _is_first_rank():
+                again = shlex.quote(f"hydra.run.dir='{folder.path}'")
+                say(f"Stopped. To resume, run the same command with {again}")
+            sys.exit(128 + signal.SIGINT)
+
+
+if __name__ == "__main__":
+    main()
