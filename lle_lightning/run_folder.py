@@ -46,6 +46,9 @@ class RunFolder:
     def failure(self) -> Path:
         return self.path / "failed.txt"
 
+    def failure_cause(self) -> str:
+        return self.failure.read_text(encoding="utf-8").splitlines()[0]
+
     def enhanced(self, dataset: str, protocol: str, image: str) -> Path:
         return self.path / "enhanced" / dataset / protocol / f"{image}.png"
 

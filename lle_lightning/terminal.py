@@ -8,6 +8,7 @@ from rich.console import Console
 
 from lle_lightning.errors import UserError
 
+DAY = 86400
 console = Console(stderr=True, markup=False, emoji=False, highlight=False)
 
 
@@ -16,10 +17,10 @@ def say(message: str, style: str | None = None) -> None:
 
 
 def duration(seconds: float) -> str:
-    for unit, size in ("days", 86400), ("hours", 3600), ("minutes", 60):
+    for unit, size in ("days", DAY), ("hours", 3600), ("minutes", 60):
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} seconds"
+    return f"{max(2, seconds):.0f} seconds"
 
 
 def some(names: list[str], most: int = 5) -> str:

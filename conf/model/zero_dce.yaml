@@ -12,12 +12,11 @@ spatial_weight: 1
 exposure_weight: 10
 colour_weight: 5
 smoothness_weight: 200
-init_std: ${.recipes.${budget.name}.init_std}
+init_std: 0.02
 
 recipes:
   paper:
     width: 32
-    init_std: 0.02
     epochs: 100
     batch_size: 8
     resize: [512, 512]
@@ -29,8 +28,7 @@ recipes:
     validate_every: 5
   cpu:
     width: 16
-    init_std: 0.06
-    steps: 2000
+    steps: 1500
     batch_size: 8
     view: [64, 64]
     optimizer: adam
@@ -39,7 +37,6 @@ recipes:
     validate_every: 10
   smoke:
     width: 4
-    init_std: 0.06
     steps: 4
     batch_size: 2
     view: [32, 32]

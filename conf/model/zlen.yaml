@@ -9,13 +9,14 @@ k: 8
 fusion: true
 noise_loss: true
 dropout: [5, 7] # The layers that dropout follows.
-dropout_rate: 0.1
+init_std: 0.02
 
 # The paper leaves these open; docs/methods.md gives the reasons.
+dropout_rate: 0.1
 channel_dropout: true
 skips: false
 beta: 1.0
-noise_scale: 0.3
+noise_scale: 0.1
 noise_blur: 15
 darken_stops: 3
 exposure_target: 0.5
@@ -25,12 +26,10 @@ exposure_weight: 10
 colour_weight: 5
 smoothness_weight: 200
 noise_weight: 1
-init_std: ${.recipes.${budget.name}.init_std}
 
 recipes:
   paper:
     width: 32
-    init_std: 0.02
     epochs: 100
     batch_size: 8
     resize: [512, 512]
@@ -42,8 +41,7 @@ recipes:
     validate_every: 5
   cpu:
     width: 8
-    init_std: 0.06
-    steps: 2000
+    steps: 1500
     batch_size: 8
     view: [64, 64]
     optimizer: adam
@@ -52,7 +50,6 @@ recipes:
     validate_every: 10
   smoke:
     width: 4
-    init_std: 0.06
     steps: 4
     batch_size: 2
     view: [32, 32]

@@ -32,7 +32,7 @@ class SweepStatus(Callback):
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
         new = [p for p in self._failures(config) if self.earlier.get(p) != p.stat().st_mtime_ns]
         for path in new:
-            say(f"Failed: {path.parent}: {path.read_text(encoding='utf-8').splitlines()[0]}", "red")
+            say(f"Failed: {path.parent}: {RunFolder(path.parent).failure_cause()}", "red")
         if new:
             sys.exit(1)
 

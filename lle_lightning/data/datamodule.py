@@ -51,7 +51,9 @@ class LowLightData(LightningDataModule):
         self.seed = seed
         self.test_specs = [test.spec for test in tests]
         self.workers = workers
-        self.store = Store(cache_gb * 1e9, recipe.resize, training and training.spec.max_side)
+        self.store = Store(
+            cache_gb * 1e9, recipe.resize, training.spec.max_side if training else None
+        )
         self.train: list[Entry] = []
         self.validation: list[Entry] = []
         own_test: list[Entry] = []

@@ -1,6 +1,7 @@
 """Image files, and the arrays and tensors that they become."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -37,6 +38,10 @@ def read_pair(path: Path, reference: Path | None) -> list[Pixels]:
         first, second = (f"{image.shape[1]}×{image.shape[0]}" for image in pair)
         raise UserError(f"{path} is {first}, but its reference {reference} is {second}.")
     return pair
+
+
+def side_by_side(paths: Iterable[Path]) -> Pixels:
+    return np.hstack([read_image(path) for path in paths])
 
 
 def write_image(path: Path, pixels: Pixels) -> None:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from lle_lightning.data.pairing import Sample, has_images, pair, pair_sequences, visible
 from lle_lightning.data.spec import DatasetSpec, Split
-from lle_lightning.errors import UserError
+from lle_lightning.errors import NotAtHand, UserError
 from lle_lightning.paths import data_dir
 
 Splits = dict[Split, list[Sample]]
 
 
-class MissingData(UserError):
+class MissingData(NotAtHand):
     def __init__(self, spec: DatasetSpec, cause: str = "") -> None:
         layouts = [
             "  " + ", ".join(f"{folder}/" for folders in layout.values() for folder in folders)
@@ -26,7 +26,7 @@ class MissingData(UserError):
             f"Get it from {spec.where}" if spec.where else "",
             "data.root=FOLDER names another folder for it; LLE_DATA_DIR, the parent of all sets.",
         ]
-        super().__init__("\n".join(filter(None, lines)))
+        super().__init__(f"{spec.title} is not in the data folder", "\n".join(filter(None, lines)))
 
 
 def home(spec: DatasetSpec) -> Path:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from lle_lightning.errors import UserError
@@ -100,11 +101,18 @@ def pair_sequences(part: Path, labels: Path) -> list[Sample]:
     return samples
 
 
+@cache
+def _file_digest(path: Path, size: int, modified: int) -> bytes:
+    """Size and time only key the cache: planning many runs reads each file once."""
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
 def fingerprint(samples: Sequence[Sample]) -> str:
     """Changes when a file's bytes or name change; not when the folder moves."""
     digest = hashlib.sha256()
     for sample in samples:
         digest.update(sample.name.encode(errors="surrogateescape"))
         for path in filter(None, (sample.dark, sample.reference)):
-            digest.update(hashlib.sha256(path.read_bytes()).digest())
+            status = path.stat()
+            digest.update(_file_digest(path, status.st_size, status.st_mtime_ns))
     return digest.hexdigest()[:12]

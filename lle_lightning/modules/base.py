@@ -73,7 +73,7 @@ class EnhancementModule(LightningModule):
         # A lambda, since LambdaLR would store a bound method's object in the checkpoint.
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: timetable.lr_factor(step)
-        )  # noqa: PLW0108
+        )
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:

@@ -18,14 +18,14 @@ _TRAINING: dict[str, tuple[Any, type[Strict]]] = {
 }
 
 
-def _split_settings(job: Job) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The network's settings, with every default spelled out, and the objective's."""
-    given, defaults = dict(job.model.model_extra or {}), default_settings(job.model.name)
-    return {key: given.pop(key, default) for key, default in defaults.items()}, given
+def network_settings(job: Job) -> dict[str, Any]:
+    """The keys under `model` that the network takes, with every default spelled out."""
+    given = job.model.model_extra or {}
+    return {key: given.get(key, value) for key, value in default_settings(job.model.name).items()}
 
 
 def network_of(job: Job) -> tuple[Network, Card]:
-    settings, _ = _split_settings(job)
+    settings = network_settings(job)
     if job.weights:
         network, card = load_weights(job.weights)
         if job.trains and card.network != job.model.name:
@@ -48,5 +48,7 @@ def module_of(job: Job, network: Network, card: Card, scorer: Scorer) -> Enhance
     if not job.trains:
         return EnhancementModule(*shared)
     kind, objective = _TRAINING[job.model.training]
-    module: EnhancementModule = kind(parse(objective, _split_settings(job)[1], "model"), *shared)
+    taken = network_settings(job)
+    rest = {k: value for k, value in (job.model.model_extra or {}).items() if k not in taken}
+    module: EnhancementModule = kind(parse(objective, rest, "model"), *shared)
     return module

@@ -5,12 +5,11 @@ import pickle
 import warnings
 from typing import Any
 
-import numpy as np
 import torch
 from lightning import Callback, Trainer
 
 from lle_lightning.data.datamodule import LowLightData
-from lle_lightning.data.images import read_image
+from lle_lightning.data.images import side_by_side
 from lle_lightning.errors import UserError
 from lle_lightning.files import write_csv
 from lle_lightning.metrics.names import METRICS, PROTOCOLS
@@ -171,6 +170,6 @@ class FitAndTest:
                 files = {
                     k: path for k in kinds if (path := folder.preview(dataset, image, k)).exists()
                 }
-                panel = np.hstack([read_image(path) for path in files.values()])
+                panel = side_by_side(files.values())
                 panels[f"{image}: {' | '.join(files)}"] = panel
             tracker.images(f"panels/{dataset}", panels)

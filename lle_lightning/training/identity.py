@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lle_lightning.data.selection import Finder, Selection, select, select_for_training
+from lle_lightning.errors import NotAtHand
 from lle_lightning.paths import weights_path
 from lle_lightning.training.job import Job
 
@@ -20,7 +21,10 @@ def locate(job: Job, finder: Finder) -> Inputs:
     if job.analysis in ("probability", "runtime"):
         return Inputs(None, [])
     if job.analysis:
-        return Inputs(None, [select(job.data, "test", finder)])
+        test = select(job.data, "test", finder)
+        if job.analysis == "brightening" and not test.paired:
+            raise NotAtHand(f"{job.data.title} is the flat copy, which has no references")
+        return Inputs(None, [test])
     supervised = job.model.training == "supervised"
     training = select_for_training(job.data, supervised, finder) if job.trains else None
     split = "train" if job.test_split == "val" else "test"
@@ -41,13 +45,15 @@ def identify(job: Job, inputs: Inputs, weights: str | None) -> str:
     """A hash of all that decides the result: settings, data, and the digest of given weights.
 
     Names, folders, logging and the list of metrics are no part of it. Hardware is left out too,
-    except where the number of processes changes the batch size.
+    except for a timing, and where the number of processes changes the batch size.
     """
     values: dict[str, Any] = {"tests": list(map(_data_key, inputs.tests)), "analysis": job.analysis}
     if job.analysis in (None, "runtime"):
         scoring_only = {"gamma", "brightness"} if weights and not job.trains else None
         values["model"] = job.model.model_dump(include=scoring_only, exclude={"test_on"})
         values |= {"weights": weights, "test_split": job.test_split}
+    if job.analysis == "runtime":
+        values["device"] = [job.trainer.device_type(), job.trainer.bfloat16()]
     if inputs.training:
         values |= {"data": _data_key(inputs.training), "seed": job.seed}
         values["budget"] = job.budget.model_dump()

@@ -1,11 +1,9 @@
 """Saving the scored pixels, and small previews for reports and W&B."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 
-from lle_lightning.data.datasets import Case
 from lle_lightning.data.images import shrink, to_pixels, write_image
 from lle_lightning.run_folder import RunFolder
 
@@ -21,13 +19,13 @@ class Pictures(Callback):
     def on_test_batch_end(
         self,
         trainer: Trainer,
-        module: LightningModule,
+        pl_module: LightningModule,
         outputs: Any,
-        cases: Sequence[Case],
+        batch: Any,
         *_: Any,
         **__: Any,
     ) -> None:
-        for case in cases:
+        for case in batch:
             for protocol, image in outputs.items():
                 path = self.folder.enhanced(case.dataset, protocol, case.name)
                 write_image(path, to_pixels(image[0]))

@@ -7,9 +7,8 @@ from lightning import Callback, LightningModule, Trainer
 from rich.progress import MofNCompleteColumn, Progress
 
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.terminal import console, duration, say
+from lle_lightning.terminal import DAY, console, duration, say
 
-DAY = 86400
 ESTIMATE_AFTER = 3.0
 """Seconds of training."""
 
@@ -39,7 +38,7 @@ class ProgressBar(Callback):
         for task in self.bar.task_ids:
             self.bar.remove_task(task)
 
-    on_train_end = on_test_end = on_exception = _stop
+    on_train_end = on_test_end = on_exception = _stop  # type: ignore[assignment]
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.steps = cast(EnhancementModule, module).timetable.steps

@@ -1,0 +1,1 @@
+"""Measurements for the papers' tables and figures that need no training."""

@@ -1,0 +1,135 @@
+"""`lle`. Each command imports what it needs, so that `lle --help` starts at once."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lle_lightning.errors import UserError
+from lle_lightning.terminal import errors_as_messages, say
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    help="Low-light image enhancement. Training is `lle-run`.",
+)
+data = typer.Typer(no_args_is_help=True, help="Check or download a dataset.")
+app.add_typer(data, name="data")
+
+
+@app.command()
+def evaluate(
+    folder: Annotated[Path, typer.Argument(help="The enhanced images.")],
+    reference: Annotated[Path | None, typer.Option(help="References, paired by name.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    gt_mean: Annotated[
+        bool, typer.Option("--gt-mean", help="First scale each image to its reference's grey mean.")
+    ] = False,
+    metric: Annotated[list[str] | None, typer.Option(help="Only this metric; repeatable.")] = None,
+) -> None:
+    """Score any method's output under the suite's protocol."""
+    from lle_lightning.data.pairing import pair
+    from lle_lightning.metrics.names import METRICS
+
+    if gt_mean and not reference:
+        raise UserError("--gt-mean needs --reference.")
+    usable = [name for name, about in METRICS.items() if reference or not about.needs_reference]
+    if unknown := set(metric or []).difference(usable):
+        without = "" if reference else " without --reference"
+        raise UserError(f"No metric {min(unknown)!r}{without}. Choose from {', '.join(usable)}.")
+    samples = pair(folder, reference)
+
+    from lle_lightning.metrics.folders import score_files
+    from lle_lightning.metrics.scorer import Scorer, summarise
+    from lle_lightning.score_table import print_table, print_unavailable
+
+    scorer = Scorer(metric or usable)
+    print_unavailable(scorer.unavailable)
+    if not scorer.measures:
+        raise UserError("No metric is available. PSNR and SSIM need only --reference.")
+    summaries = summarise(score_files(samples, scorer, gt_mean))
+    protocol = "gt_mean" if gt_mean else "as given"
+    if as_json:
+        means = {name: summaries[name]["mean"] if name in summaries else None for name in METRICS}
+        details = {"protocol": protocol, "scores": summaries, "unavailable": scorer.unavailable}
+        print(json.dumps(means | {"count": len(samples)} | details, indent=2))
+    else:
+        print_table(str(folder), {folder.resolve().name: (len(samples), {protocol: summaries})})
+
+
+@data.command()
+def check(
+    name: str, root: Annotated[Path | None, typer.Option(help="The set's folder.")] = None
+) -> None:
+    """Find a set, pair and decode every image, and print its counts and fingerprints."""
+    from lle_lightning.data.layouts import find
+    from lle_lightning.data.pairing import fingerprint
+    from lle_lightning.data.spec import load_spec
+
+    spec = load_spec(name, root)
+    splits = find(spec)
+
+    from lle_lightning.data.store import Store
+
+    for split, samples in splits.items():
+        Store(limit=0).scan(samples)
+        kind = "pairs" if samples[0].reference else "images without references"
+        expected = spec.expected.get(split, len(samples))
+        differs = f" (the papers' copy has {expected})" if expected != len(samples) else ""
+        print(f"{name} {split}: {len(samples)} {kind}{differs}, fingerprint {fingerprint(samples)}")
+
+
+@data.command()
+def download(name: str) -> None:
+    """Download a set into LLE_DATA_DIR, unless it is there."""
+    from lle_lightning.data.download import find_or_download
+    from lle_lightning.data.spec import load_spec
+
+    splits = find_or_download(load_spec(name))
+    say(f"{name} is ready: {sum(map(len, splits.values()))} images.")
+
+
+@app.command()
+def demo(
+    overrides: Annotated[list[str] | None, typer.Argument(help="As for lle-run.")] = None,
+    out: Annotated[Path, typer.Option(help="Where to write.")] = Path("outputs/demo"),
+) -> None:
+    """Train on built-in photographs; write scores, before/after pictures and a report."""
+    from lle_lightning.cli.demo import run_demo
+
+    run_demo(out, overrides or [])
+
+
+@app.command()
+def report(folder: Annotated[Path, typer.Argument(help="A run's folder.")]) -> None:
+    """Write one run's scores, curve and before/after sliders to FOLDER/report.html."""
+    from lle_lightning.cli.demo import write_run_report
+
+    write_run_report(folder)
+
+
+@app.command()
+def reproduce(
+    overrides: Annotated[
+        list[str] | None, typer.Argument(help="For every job, as for lle-run.")
+    ] = None,
+    budget: Annotated[str, typer.Option(help="paper, cpu or smoke.")] = "paper",
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="Runs of each configuration.")] = 1,
+    jobs: Annotated[int, typer.Option(min=1, help="Jobs at a time.")] = 1,
+    study: Annotated[list[str] | None, typer.Option(help="Only this study; repeatable.")] = None,
+    runs: Annotated[Path, typer.Option(help="Holds finished and new runs.")] = Path("outputs"),
+    out: Annotated[Path | None, typer.Option(help="By default RUNS/tables/BUDGET.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would run.")] = False,
+) -> None:
+    """Run what is missing, then write the papers' tables, figures and a report."""
+    from lle_lightning.cli.reproduce import reproduce_tables
+
+    out = out or runs / "tables" / "-".join([budget, *(study or [])])
+    reproduce_tables(budget, seeds, jobs, study or [], overrides or [], runs, out, dry_run)
+
+
+def main() -> None:
+    with errors_as_messages():
+        app()

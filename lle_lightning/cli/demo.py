@@ -1,0 +1,34 @@
+"""`lle demo` and `lle report`."""
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from lle_lightning.run_folder import RunFolder
+from lle_lightning.terminal import say
+
+
+def write_run_report(path: Path) -> None:
+    from lle_lightning.reporting.page import write_page
+    from lle_lightning.reporting.sections import run_section
+
+    write_page(path / "report.html", "lle-lightning", [run_section(RunFolder(path))])
+    say(f"The report is {path / 'report.html'}")
+
+
+def run_demo(out: Path, overrides: Sequence[str]) -> None:
+    from lle_lightning.training.launch import launch
+    from lle_lightning.training.studies import compose_job
+
+    folder = RunFolder(out / time.strftime("%Y-%m-%d_%H-%M-%S"))
+    if not launch(compose_job(["experiment=demo", *overrides]), folder):
+        sys.exit(1)
+
+    from lle_lightning.data.images import side_by_side, write_image
+
+    for image in folder.previewed("demo"):
+        panel = side_by_side([folder.preview("demo", image, kind) for kind in ("dark", "blind")])
+        write_image(folder.path / "before_after" / f"{image}.png", panel)
+    say(f"Before and after pictures are in {folder.path / 'before_after'}")
+    write_run_report(folder.path)

@@ -1,0 +1,82 @@
+"""`lle reproduce`, which is also `make reproduce-tables`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from lle_lightning.data.download import find_or_download
+from lle_lightning.data.layouts import find
+from lle_lightning.errors import UserError
+from lle_lightning.metrics.scorer import Scorer
+from lle_lightning.reporting.bundle import write_bundle
+from lle_lightning.reporting.findings import Findings
+from lle_lightning.reporting.sections import Section, study_section
+from lle_lightning.score_table import print_unavailable
+from lle_lightning.terminal import say
+from lle_lightning.training.job import LoggerSpec
+from lle_lightning.training.plan import Plan
+from lle_lightning.training.reproduce import Runner
+from lle_lightning.training.studies import compose_job, load_sweeps
+from lle_lightning.training.tracking import track
+
+
+def _send_to_wandb(
+    logger: LoggerSpec, runs: Path, out: Path, budget: str, sections: Sequence[Section]
+) -> None:
+    grouped = logger.model_copy(update={"group": logger.group or "tables"})
+    with track(grouped, runs, f"tables-{budget}", "report", {"budget": budget}) as tracker:
+        for section in sections:
+            for table in section.tables:
+                rows, notes = table.as_text()
+                tracker.table(f"{section.name}/{table.name}", table.columns, rows)
+                tracker.log({f"{section.name}/{table.name}_notes": " ".join(notes)})
+            plots = {name: str(out / "figures" / f"{name}.png") for name in section.figures}
+            tracker.images(f"{section.name}/figures", plots)
+
+
+def reproduce_tables(
+    budget: str,
+    seeds: int,
+    jobs: int,
+    names: Sequence[str],
+    overrides: Sequence[str],
+    runs: Path,
+    out: Path,
+    dry_run: bool,
+) -> None:
+    sweeps = load_sweeps()
+    known = [name for name, sweep in sweeps.items() if sweep.study.kind != "support"]
+    if unknown := set(names).difference(known):
+        raise UserError(f"Unknown study {min(unknown)!r}. Known: {', '.join(known)}.")
+    studies = [sweeps[name].study for name in dict.fromkeys(names or known)]
+    needed = dict.fromkeys(name for study in studies for name in [study.name, *study.uses])
+    # Changing what a sweep varies would put one configuration under every row's label.
+    owned = {word.partition("=")[0] for name in needed for word in sweeps[name].points[0]}
+    owned |= {"model", "data", "data.root", "test_data", "test_root", "weights", "seed", "budget"}
+    if clash := owned.intersection(word.lstrip("+~").partition("=")[0] for word in overrides):
+        raise UserError(f"The studies set {min(clash)} themselves; see lle reproduce --help.")
+    common = [f"budget={budget}", *overrides]
+    default = compose_job(common)
+    scorer = Scorer(default.metrics)
+    print_unavailable(scorer.unavailable)
+
+    plan = Plan(runs, common, seeds, find if dry_run else find_or_download, scorer.measures)
+    for name in needed:
+        plan.add(sweeps[name])
+    runner = Runner(plan, jobs)
+    runner.announce()
+    if dry_run:
+        return
+    failed = runner.run()
+
+    sections = [
+        study_section(Findings(study, plan.outcomes([study.name, *study.uses]), budget, seeds))
+        for study in studies
+    ]
+    finished = [task.folder for task in plan.tasks.values() if task.folder]
+    write_bundle(out, f"Priori DCE and ZLEN at budget={budget}", sections, finished)
+    _send_to_wandb(default.logger, runs, out, budget, sections)
+    say(f"Tables and figures are in {out}; open {out / 'report.html'}")
+    if failed:
+        say(f"{len(failed)} jobs failed. The same command tries them again.", "red")
+        sys.exit(1)

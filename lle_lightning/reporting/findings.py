@@ -1,0 +1,106 @@
+"""A study together with what its jobs found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, stdev
+
+from lle_lightning.data.spec import load_spec
+from lle_lightning.metrics.names import METRICS
+from lle_lightning.reporting.published import Published
+from lle_lightning.reporting.table import NotRun, Number
+from lle_lightning.study import Outcome, Study, StudyRow
+
+_OTHER_TITLES = {
+    "params_m": "Parameters (M)",
+    "macs_g": "MACs (G)",
+    "fps": "FPS",
+    "seconds": "Seconds",
+    "user_study": "User study",
+}
+
+
+def metric_title(key: str) -> str:
+    """A key is a metric, or `<metric>_std` for its deviation over images."""
+    if key in _OTHER_TITLES:
+        return _OTHER_TITLES[key]
+    return METRICS[key.removesuffix("_std")].title + " deviation" * key.endswith("_std")
+
+
+def measured(seeds: Sequence[Outcome], protocol: str, key: str) -> Number | NotRun | None:
+    """Over seeds. With one missing there is no figure: the rest could be the lucky ones."""
+    metric, statistic = key.removesuffix("_std"), "std" if key.endswith("_std") else "mean"
+    values = []
+    for outcome in seeds:
+        if not outcome.folder:
+            return NotRun(outcome.reason)
+        if reason := outcome.results["unavailable"].get(metric):
+            return NotRun(f"{METRICS[metric].title}: {reason}")
+        if metric not in outcome.results["metrics"]:
+            return NotRun(f"{METRICS[metric].title} was left out of `metrics`")
+        summary = outcome.scores(protocol).get(metric)
+        if summary is None:
+            return None
+        if not summary["count"]:
+            return NotRun(f"{METRICS[metric].title} is undefined on these images")
+        values.append(summary[statistic])
+    return Number(fmean(values), METRICS[metric].digits, stdev(values) if len(values) > 1 else None)
+
+
+@dataclass
+class Findings:
+    study: Study
+    outcomes: list[Outcome]
+    budget: str
+    seeds: int
+
+    @cached_property
+    def published(self) -> Published:
+        return Published(self.study.published)
+
+    def row(self, label: str) -> StudyRow:
+        return next(row for row in self.study.rows if row.label == label)
+
+    def pick(self, row: StudyRow, dataset: str | None = None) -> list[Outcome]:
+        """The row's outcomes; on one dataset there is one for each seed."""
+        return [
+            o for o in self.outcomes if row.matches(o.overrides) and dataset in (None, o.dataset)
+        ]
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        """Those of the study's own sweep."""
+        own = f"experiment={self.study.name}"
+        return list(dict.fromkeys(o.dataset for o in self.outcomes if own in o.overrides))
+
+    @cached_property
+    def finished(self) -> list[Outcome]:
+        shown = (o for row in self.study.rows for o in self.pick(row) if o.dataset in self.datasets)
+        return [outcome for outcome in shown if outcome.folder]
+
+    def _describe(self, name: str, data: dict[str, int]) -> str:
+        expected = self.published.counts.get(name, data["expected_count"])
+        differs = f"; the paper's has {expected}" if expected not in (None, data["count"]) else ""
+        return f"{data['title']} ({data['count']} images{differs})"
+
+    def data_label(self, dataset: str) -> str:
+        for outcome in self.finished:
+            if outcome.dataset == dataset:
+                return self._describe(dataset, outcome.results["datasets"][dataset])
+        return load_spec(dataset).title
+
+    def method_note(self) -> str:
+        spread = f"mean ± standard deviation over {self.seeds} seeds"
+        note = (
+            f"Ours: budget={self.budget}, {spread if self.seeds > 1 else 'one seed, so no spread'}."
+        )
+        trained = set()
+        for results in (outcome.results for outcome in self.finished):
+            if training := results.get("training"):
+                trained.add(self._describe(training["dataset"], training))
+        named = {name for o in self.finished for name in o.results.get("trained_on", [])}
+        titles = (load_spec(name).title for name in named)
+        trained |= {
+            title for title in titles if not any(t.startswith(f"{title} (") for t in trained)
+        }
+        return f"{note} Training data: {', '.join(sorted(trained))}." if trained else note

@@ -1,0 +1,59 @@
+"""Reading conf/experiment: each study, and the jobs that its sweep stands for."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hydra import compose, initialize_config_dir
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+
+from lle_lightning.errors import UserError
+from lle_lightning.paths import CONF
+from lle_lightning.records import parse
+from lle_lightning.study import Study
+from lle_lightning.training.config import to_job
+from lle_lightning.training.job import Job
+
+
+@dataclass(frozen=True)
+class Sweep:
+    study: Study
+    points: list[list[str]]
+    """The overrides of each job."""
+
+
+def compose_job(overrides: Sequence[str]) -> Job:
+    """The job that `lle-run` would make of this command line."""
+    try:
+        with initialize_config_dir(str(CONF), version_base="1.3"):
+            return to_job(compose("config", list(overrides)), overrides)
+    except HydraException as error:
+        raise UserError(str(error)) from None
+
+
+def _points(experiment: DictConfig) -> list[list[str]]:
+    params = OmegaConf.select(experiment, "hydra.sweeper.params", default={})
+    axes = []
+    for override in OverridesParser.create().parse_overrides(
+        [f"{k}={v}" for k, v in params.items()]
+    ):
+        swept = override.is_sweep_override()
+        values = (
+            override.sweep_string_iterator() if swept else [override.get_value_element_as_str()]
+        )
+        axes.append([f"{override.get_key_element()}={value}" for value in values])
+    return [list(point) for point in itertools.product(*axes)]
+
+
+def load_sweeps() -> dict[str, Sweep]:
+    sweeps = {}
+    for path in sorted((CONF / "experiment").glob("*.yaml")):
+        experiment = OmegaConf.load(path)
+        assert isinstance(experiment, DictConfig)
+        if "study" in experiment:
+            study = parse(Study, OmegaConf.to_container(experiment.study), f"study in {path.name}")
+            points = [[f"experiment={path.stem}", *point] for point in _points(experiment)]
+            sweeps[study.name] = Sweep(study, points)
+    return sweeps
