@@ -1,5 +1,5 @@
 name: demo
-title: The demo set
+title: Demo
 root: null
 folders: [demo]
 layouts:

@@ -1,6 +1,6 @@
 # Your own images: data=folder data.root=FOLDER
 name: folder
-title: The image folder
+title: Your data
 root: null
 layouts:
   - { train: [train/low, train/high], test: [test/low, test/high] }

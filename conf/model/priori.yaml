@@ -22,7 +22,7 @@ recipes:
     validate_every: 2
   cpu:
     width: 16
-    steps: 3000
+    steps: 4000
     view: [96, 144]
     patch: 24
     lr: 8e-4

@@ -100,6 +100,6 @@ def find_or_download(spec: DatasetSpec) -> Splits:
     # The jobs of a sweep ask at the same moment.
     with FileLock(target.parent / f".{target.name}.lock"):
         if not (target.exists() and any(target.iterdir())):
-            say(f"Getting {spec.title} into {target}")
+            say(f"Getting {spec.name} into {target}")
             _install(spec, target)
     return find(spec)

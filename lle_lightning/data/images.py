@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,8 +14,8 @@ from torch import Tensor
 from lle_lightning.errors import UserError
 from lle_lightning.files import write_atomically
 
-Pixels = NDArray[np.uint8] | NDArray[np.uint16]
-"""H×W×3 in RGB order."""
+Pixels = NDArray[Any]
+"""H×W×3 of uint8 or uint16, in RGB order."""
 
 
 def read_image(path: Path) -> Pixels:

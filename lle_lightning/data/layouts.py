@@ -54,13 +54,14 @@ def _bases(spec: DatasetSpec) -> Iterator[Path]:
         yield from filter(None, (_descend(root, inner) for inner in [".", *spec.within]))
 
 
-def _match(base: Path, layout: dict[Split, list[str]]) -> Splits | None:
-    folders: dict[Split, list[Path]] = {}
+def _match(base: Path, layout: dict[Split, list[str]]) -> dict[Split, list[Path]]:
+    """The folders of those splits that are there: a test split alone is enough to score on."""
+    splits = {}
     for split, names in layout.items():
-        folders[split] = [found for name in names if (found := _descend(base, name))]
-        if len(folders[split]) < len(names) or not has_images(folders[split][0]):
-            return None
-    return {split: pair(*found) for split, found in folders.items()}
+        folders = [found for name in names if (found := _descend(base, name))]
+        if len(folders) == len(names) and has_images(folders[0]):
+            splits[split] = folders
+    return splits
 
 
 def find(spec: DatasetSpec) -> Splits:
@@ -69,7 +70,6 @@ def find(spec: DatasetSpec) -> Splits:
         labels = _descend(base, "Label") if spec.sequences else None
         if labels and (samples := pair_sequences(base, labels)):
             return {"all": samples}
-        for layout in spec.layouts:
-            if splits := _match(base, layout):
-                return splits
+        if best := max((_match(base, layout) for layout in spec.layouts), key=len):
+            return {split: pair(*folders) for split, folders in best.items()}
     raise MissingData(spec)

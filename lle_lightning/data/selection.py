@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lle_lightning.data.layouts import Splits
+from lle_lightning.data.layouts import MissingData, Splits
 from lle_lightning.data.pairing import Sample, fingerprint
 from lle_lightning.data.spec import DatasetSpec, Split
 from lle_lightning.errors import UserError
@@ -40,7 +40,7 @@ def select(spec: DatasetSpec, split: Split, finder: Finder) -> Selection:
     splits = finder(spec)
     found = split if split in splits else "all"
     if found not in splits:
-        raise UserError(f"{spec.title} has no {split} split here, only {', '.join(splits)}.")
+        raise MissingData(spec, f"Only its {', '.join(splits)} split is.")
     return Selection(spec, found, splits[found])
 
 

@@ -67,7 +67,9 @@ class Enhancer:
                     raise UserError(f"A PIL image of mode {mode} has no known range.")
                 upright = upright.convert("RGBA" if upright.has_transparency_data else "RGB")
             result = Image.fromarray(self(np.asarray(upright), prior, gamma, brightness))
-            result.info = upright.info
+            result.info = dict(upright.info)
+            if mode == "CMYK":  # Its profile does not describe the RGB pixels.
+                result.info.pop("icc_profile", None)
             return result
         if isinstance(image, np.ndarray):
             if image.ndim not in (2, 3) or image.dtype.kind not in "uf":

@@ -79,12 +79,11 @@ class PrioriDCE(Network, name="priori"):
         self.head.weight.data.mul_(0.1)  # Start where tanh is steep.
 
     def _unet(self, features: Tensor) -> Tensor:
-        *descending, bottom = self.encoder
-        skips = []
-        for block in descending:
+        skips: list[Tensor] = []
+        for block in self.encoder[:-1]:
             skips.append(block(features))
             features = F.avg_pool2d(skips[-1], 2)
-        features = bottom(features)
+        features = self.encoder[-1](features)
         for upsample, block in zip(self.upsample, self.decoder, strict=True):
             features = block(torch.cat([skips.pop(), upsample(features)], dim=1))
         return features

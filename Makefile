@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BUDGET ?= paper
+SEEDS ?= 1
+JOBS ?= 1
+OUT :=
+ARGS :=
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test reproduce-tables
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "Python 3.11 to 3.13 is needed: make PYTHON=python3.13")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -e '.[iqa,cluster,dev]'
+# pyiqa brings the desktop build of OpenCV, which overwrites the headless one and needs libGL.
+	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-python-headless
+	touch $@
+
+demo: install
+	$(BIN)/lle demo
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+reproduce-tables: install
+	$(BIN)/lle reproduce --budget $(BUDGET) --seeds $(SEEDS) --jobs $(JOBS) $(if $(OUT),--out '$(OUT)') $(ARGS)

@@ -1,0 +1,74 @@
+import json
+import sys
+
+import pytest
+
+from lle_lightning.cli.app import main
+from lle_lightning.data.images import read_image
+from tests.fakes import write_layout
+
+
+@pytest.fixture
+def lle(monkeypatch, capsys):
+    def lle(*arguments):
+        monkeypatch.setattr(sys, "argv", ["lle", *map(str, arguments)])
+        with pytest.raises(SystemExit) as end:
+            main()
+        return end.value.code, *capsys.readouterr()
+
+    return lle
+
+
+@pytest.mark.parametrize(("flags", "protocol"), [([], "blind"), (["--gt-mean"], "gt_mean")])
+def test_evaluate_gives_a_runs_own_scores(lle, priori_run, lol_root, flags, protocol):
+    folder = priori_run.path / "enhanced/lolv1/blind"
+    status, out, _ = lle(
+        "evaluate", folder, "--reference", lol_root / "eval15/high", "--json", *flags
+    )
+    scores, expected = json.loads(out), priori_run.read_results()["scores"]["lolv1"][protocol]
+    assert (status, scores["count"], scores["niqe"], scores["lpips"]) == (0, 15, None, None)
+    assert scores["psnr"] == pytest.approx(expected["psnr"]["mean"])
+    assert scores["ssim"] == pytest.approx(expected["ssim"]["mean"])
+
+
+def test_a_folders_name_is_printed_as_text(lle, tmp_path):
+    write_layout(tmp_path, {"all": ["[bold]x", "y"]}, all=1)
+    status, out, _ = lle("evaluate", tmp_path / "[bold]x", "--reference", tmp_path / "y")
+    assert status == 0
+    assert "[bold]x (1)" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("evaluate nowhere", "not a folder"),
+        ("evaluate data", "No images"),
+        ("evaluate data/LIME", "No metric is available"),
+        ("evaluate data/LIME --metric psnr", "without --reference"),
+        ("data check npe", "NPE is not in"),
+        ("data download nope", "Unknown dataset"),
+        ("report data", "results.json"),
+        ("reproduce --study nope", "Unknown study"),
+        ("reproduce model.k=3", "set model.k themselves"),
+        ("reproduce --budget nope", "smoke"),
+    ],
+)
+def test_bad_input_is_a_message_and_a_failure(lle, arguments, message):
+    status, out, err = lle(*arguments.split())
+    assert (status, out) == (1, "")
+    assert message in err
+
+
+def test_data_check_marks_a_copy_that_is_not_the_papers(lle):
+    status, out, _ = lle("data", "check", "lolv1")
+    assert status == 0
+    assert "train: 10 pairs (the papers' copy has 485)" in out
+    assert "test: 15 pairs, fingerprint" in out
+
+
+def test_the_demo_brightens_and_reports(lle, tmp_path):
+    assert lle("demo", "--out", tmp_path, "budget.steps=20", "logger=none")[0] == 0
+    (folder,) = tmp_path.iterdir()
+    panel = read_image(folder / "before_after" / "coffee-1.png")
+    assert panel[:, 240:].mean() > 3 * panel[:, :240].mean()
+    assert (folder / "report.html").read_text(encoding="utf-8").count('class="compare"') == 4

@@ -1,0 +1,125 @@
+"""The whole pipeline at budget=smoke, on generated LOLv1, SICE and LIME."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from lle_lightning.cli.reproduce import reproduce_tables
+from lle_lightning.files import read_csv
+from lle_lightning.run_folder import RunFolder
+from lle_lightning.training.studies import load_sweeps
+from tests.fakes import wandb_run
+
+
+def command(runs, *words):
+    lle = Path(sys.executable).with_name("lle")
+    return [lle, "reproduce", "--budget", "smoke", "--jobs", "2", "--runs", runs, *words]
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory):
+    """Interrupted after its first job, then run to the end."""
+    runs = tmp_path_factory.mktemp("runs")
+    with subprocess.Popen(command(runs), start_new_session=True) as process:
+        while not (first := list(runs.rglob("results.json"))):
+            assert process.poll() is None
+            time.sleep(0.1)
+        os.killpg(process.pid, signal.SIGINT)
+    assert process.returncode
+    written = first[0].stat().st_mtime_ns
+    result = subprocess.run(command(runs), capture_output=True, text=True, timeout=900)
+    assert result.returncode == 0, result.stderr
+    assert first[0].stat().st_mtime_ns == written
+    return runs, runs / "tables" / "smoke", result.stderr
+
+
+def pending(runs, capsys, *overrides, study="priori_loss", seeds=1):
+    reproduce_tables("smoke", seeds, 1, [study], overrides, runs, runs / "unused", dry_run=True)
+    finished, total = re.search(
+        r"(\d+) of (\d+) jobs are finished", capsys.readouterr().err
+    ).groups()
+    return int(total) - int(finished)
+
+
+def test_it_says_what_it_will_run_and_for_how_long_before_it_starts(done):
+    *_, said = done
+    assert said.index("take about") < said.index("Started")
+    assert "Not run: NPE is not in the data folder" in said
+
+
+def test_a_shared_configuration_is_trained_once(done):
+    # Four values of k, four further module variants and one further loss.
+    assert len(list(done[0].glob("jobs/priori-*/model.safetensors"))) == 9
+
+
+def test_every_study_is_written_in_every_format(done):
+    _, out, _ = done
+    for name, sweep in load_sweeps().items():
+        if sweep.study.kind != "support":
+            assert "| --- |" in (out / f"{name}.md").read_text(encoding="utf-8")
+            assert r"\toprule" in (out / "latex" / f"{name}.tex").read_text(encoding="utf-8")
+            assert list(out.glob(f"csv/{name}*.csv"))
+    plots = {path.stem for path in out.glob("figures/*.png")}
+    assert {"priori_k", "priori_gamma", "priori_probability", "priori_brightening"} <= plots
+
+
+def test_cells_are_the_runs_scores_or_say_why_not(done):
+    runs, out, _ = done
+    rows = read_csv(out / "csv" / "priori_loss_oracle.csv")
+    (folder,) = runs.glob("jobs/*loss-mse-*")
+    scores = RunFolder(folder).read_results()["scores"]["lolv1"]["oracle"]
+    assert float(rows[0]["PSNR, ours"]) == pytest.approx(scores["psnr"]["mean"])
+    assert rows[0]["PSNR, published"] == "25.015"
+    assert rows[2]["PSNR, ours"] == "not run: LOLv2-Real is not in the data folder"
+    assert rows[0]["NIQE (MATLAB), ours"].startswith("not run: NIQE (MATLAB): niqe_matlab_params")
+    assert "the paper's has 10" in read_csv(out / "csv" / "zlen_pi_blind.csv")[2]["Data"]
+
+
+def test_protocols_are_never_mixed(done):
+    _, out, _ = done
+    blind, oracle = (read_csv(out / f"csv/priori_modules_{p}.csv") for p in ("blind", "oracle"))
+    assert "Baseline" not in {row["Method"] for row in oracle}
+    assert [row["PSNR, published"] for row in blind[:2]] == ["21.002", ""]
+    claims = read_csv(out / "csv" / "priori_modules_claims_oracle.csv")
+    assert claims[0]["Claim"] == "GA helps"
+    assert claims[0]["Difference, published"] == "1.968"
+    assert claims[0]["Verdict"] in ("holds", "fails", "within noise")
+
+
+def test_the_report_loads_nothing_and_goes_to_wandb_too(done):
+    runs, out, _ = done
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert {link[:5] for link in re.findall(r'src="([^"]*)"', page)} == {"data:"}
+    assert 'class="compare"' in page
+    logged = wandb_run(runs)[1]
+    assert logged["priori_k/priori_k_oracle.nrows"] == [4]
+    assert logged["priori_k/figures.count"] == [2]
+    assert wandb_run(next(runs.glob("jobs/*k-7-*")))[0].run_group == "priori_k"
+
+
+def test_only_what_changed_is_missing(done, capsys, monkeypatch, lol_root, tmp_path):
+    runs, *_ = done
+    assert pending(runs, capsys) == 0
+    assert pending(runs, capsys, "logger=none") == 0
+    assert pending(runs, capsys, "budget.lr=0.01") == 2
+    assert pending(runs, capsys, seeds=3) == 4
+    assert pending(runs, capsys, "budget.lr=0.01", study="priori_gamma") == 9
+    root = shutil.copytree(lol_root, tmp_path / "LOLv1")
+    monkeypatch.setenv("LLE_DATA_DIR", str(tmp_path))
+    assert pending(runs, capsys) == 0
+    shutil.copy(root / "our485/high/1.png", root / "our485/high/2.png")
+    assert pending(runs, capsys) == 2
+
+
+def test_a_failed_job_is_a_cell_and_an_exit_status(tmp_path):
+    words = ["--study", "priori_loss", "budget.lr=1e30", "logger=none"]
+    assert subprocess.run(command(tmp_path, *words), timeout=300).returncode == 1
+    rows = read_csv(tmp_path / "tables/smoke-priori_loss/csv/priori_loss_oracle.csv")
+    assert "failed: The loss or its gradient is not finite" in rows[0]["PSNR, ours"]

@@ -1,0 +1,66 @@
+"""`python run.py`, in real processes."""
+
+import pytest
+import torch
+
+from lle_lightning.files import read_csv
+from lle_lightning.networks.weights import load_weights
+from lle_lightning.run_folder import RunFolder
+from tests.fakes import run_py, wandb_run
+
+QUICK = ["budget=smoke", "metrics=[psnr,ssim]"]
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [("data=lsrw_nikon", "Training data/Nikon/low/"), ("seed=x", "seed"), ("model=nope", "zlen")],
+)
+def test_bad_input_gets_a_message_and_no_traceback(word, message):
+    result = run_py(*QUICK, word)
+    assert result.returncode == 1
+    assert message in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_a_failed_job_does_not_end_the_sweep_and_each_job_has_its_own_wandb_run(tmp_path):
+    result = run_py("-m", *QUICK, "model.k=1,0,3", f"hydra.sweep.dir='{tmp_path}'")
+    assert result.returncode == 1
+    assert f"Failed: {tmp_path / '1'}: model.k must be" in result.stderr
+    first, last = (wandb_run(tmp_path / name)[0] for name in "02")
+    assert first.run_id != last.run_id
+    assert first.run_group == last.run_group != ""
+    assert RunFolder(tmp_path / "2").read_results()["network_settings"]["k"] == 3
+
+
+def test_a_sweep_with_two_processes_a_job_equals_one_process(run, tmp_path):
+    words = ["budget.batch_size=2", "trainer.precision=32-true"]
+    sweep = ["trainer=ddp_cpu", "logger=none", "model.k=1,3", f"hydra.sweep.dir='{tmp_path}'"]
+    result = run_py("-m", *QUICK, *words, *sweep)
+    assert result.returncode == 0, result.stderr
+    for number, k in enumerate([1, 3]):
+        two, one = RunFolder(tmp_path / str(number)), run(*words, f"model.k={k}")
+        assert two.read_results()["processes"] == 2
+        rows, expected = read_csv(two.per_image), read_csv(one.per_image)
+        assert [row["image"] for row in rows if row["protocol"] == "blind"] == [
+            str(n) for n in range(1, 16)
+        ]
+        for metric in "psnr", "ssim":
+            assert [float(row[metric]) for row in rows] == pytest.approx(
+                [float(row[metric]) for row in expected], abs=2e-3
+            )
+        weights = (load_weights(folder.weights)[0].head.weight for folder in (one, two))
+        torch.testing.assert_close(*weights, atol=1e-4, rtol=0)
+
+
+def test_submitit_runs_later_batches_after_a_failure(tmp_path):
+    launcher = ["hydra/launcher=local", "hydra.sweeper.max_batch_size=2", "logger=none"]
+    result = run_py("-m", *QUICK, *launcher, "seed=-1,1,2", f"hydra.sweep.dir='{tmp_path}'")
+    assert result.returncode == 1
+    assert f"Failed: {tmp_path / '0'}" in result.stderr
+    assert [RunFolder(tmp_path / name).read_results()["seed"] for name in "12"] == [1, 2]
+
+
+def test_the_slurm_launcher_asks_for_a_task_per_gpu():
+    words = ["hydra/launcher=slurm", "trainer.devices=4", "trainer.num_nodes=2"]
+    printed = run_py(*words, "--cfg", "hydra", "--package", "hydra.launcher", "--resolve").stdout
+    assert {"nodes: 2", "tasks_per_node: 4", "gpus_per_node: 4"} <= set(printed.splitlines())

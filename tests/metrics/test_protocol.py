@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+import torch
+from torchmetrics.functional.image import peak_signal_noise_ratio
+
+from lle_lightning.data.pairing import pair
+from lle_lightning.metrics.folders import score_files
+from lle_lightning.metrics.scorer import Scorer, match_mean, quantise, summarise
+
+
+def test_the_dark_inputs_reference_values(shared):
+    root = shared / "data/LOL-sample/eval15"
+    scores = summarise(score_files(pair(root / "low", root / "high"), Scorer(["psnr", "ssim"])))
+    assert scores["psnr"]["mean"] == pytest.approx(7.773, abs=1e-3)
+    assert scores["ssim"]["mean"] == pytest.approx(0.1952, abs=1e-4)
+
+
+def test_the_oracle_gains_reference_values(shared, run):
+    results = run("model=gain", f"data.root='{shared}/data/LOL-sample'").read_results()
+    assert results["scores"]["lolv1"]["oracle"]["psnr"]["mean"] == pytest.approx(18.92, abs=5e-3)
+    assert results["scores"]["lolv1"]["oracle"]["ssim"]["mean"] == pytest.approx(0.4928, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("LOL-sample/eval15/low", 6.749),
+        ("LOL-sample/eval15/high", 4.634),
+        ("MEF", 4.266),
+        ("DICM", 4.254),
+    ],
+)
+def test_niqes_reference_values(shared, monkeypatch, folder, expected):
+    monkeypatch.setenv("LLE_WEIGHTS_DIR", str(shared / "weights"))
+    scores = summarise(score_files(pair(shared / "data" / folder), Scorer(["niqe"])))
+    assert scores["niqe"]["mean"] == pytest.approx(expected, abs=2e-3)
+
+
+def test_psnr_agrees_with_torchmetrics_and_is_capped_for_equal_images():
+    output, reference = quantise(torch.rand(2, 1, 3, 8, 8))
+    scorer = Scorer(["psnr", "ssim"])
+    expected = peak_signal_noise_ratio(output, reference, data_range=1.0).item()
+    assert scorer(output, reference) == {"psnr": pytest.approx(expected), "ssim": None}
+    assert scorer(output, output)["psnr"] == 100
+
+
+def test_gt_mean_is_one_gain_from_luma():
+    output, reference = torch.tensor([[0.1, 0.2, 0.3], [0.5, 0.4, 0.1]]).view(2, 1, 3, 1, 1)
+    torch.testing.assert_close(match_mean(output, reference), output * 0.3957 / 0.1815)
+    assert not match_mean(output * 0, reference).any()
+
+
+def test_an_empty_score_is_counted_and_does_not_poison_the_mean():
+    summary = summarise([{"niqe": 2.0}, {"niqe": None}, {"niqe": 4.0}])["niqe"]
+    assert summary == {"mean": 3.0, "std": np.std([2, 4]), "count": 2}

@@ -1,0 +1,63 @@
+import pytest
+import torch
+
+from lle_lightning.data.datasets import Batch
+from lle_lightning.errors import UserError
+from lle_lightning.metrics.scorer import Scorer
+from lle_lightning.networks import build_network
+from lle_lightning.networks.apply import enhance
+from lle_lightning.training.assembly import module_of, network_of
+from lle_lightning.training.studies import compose_job
+from tests.fakes import options
+
+ZLEN_VARIANTS = ("no_fusion", "no_noise_loss", "no_dropout")
+CONFIGS = [f"model={name}" for name in options("model")] + [
+    f"{'model=zlen ' * (name in ZLEN_VARIANTS)}variant={name}" for name in options("variant")
+]
+
+
+@pytest.fixture(scope="module", params=CONFIGS)
+def module(request):
+    job = compose_job([*request.param.split(), "budget=smoke"])
+    return module_of(job, *network_of(job), Scorer([]))
+
+
+def test_any_size_comes_back_the_same(module):
+    for size in (1, 1), (1, 9), (7, 3), (33, 50):
+        output = enhance(module.network, torch.rand(2, 3, *size), torch.rand(2, 3))
+        assert output.shape == (2, 3, *size)
+        assert output.isfinite().all()
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_black_grey_and_white_give_finite_float32_outputs_and_gradients(module, bfloat16):
+    for level in 0.0, 0.5, 1.0:
+        image = torch.full((2, 3, 16, 24), level)
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            output = enhance(module.network, image, torch.full((2, 3), 0.5))
+            trains = bool(list(module.parameters()))
+            loss = module.losses(Batch(image, image))["total"] if trains else output.sum()
+        assert output.dtype == loss.dtype == torch.float32
+        assert output.isfinite().all()
+        if trains:
+            gradients = torch.autograd.grad(loss, list(module.parameters()))
+            assert all(gradient.isfinite().all() for gradient in gradients)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("priori", {"k": 0}, "model.k must be a whole number"),
+        ("priori", {"k": 1.5}, "model.k must be a whole number"),
+        ("priori", {"ga": "no"}, "true or false"),
+        ("priori", {"width": 6}, "multiple of 4"),
+        ("priori", {"curve": "linear"}, "cubic or quadratic"),
+        ("zlen", {"dropout": [8]}, "layers from 1 to 7"),
+        ("zlen", {"dropout": 5}, "a list"),
+        ("zlen", {"depth": 2}, "not a setting"),
+        ("os.system", {}, "Unknown network"),
+    ],
+)
+def test_bad_settings_are_named(name, settings, message):
+    with pytest.raises(UserError, match=message):
+        build_network(name, settings)

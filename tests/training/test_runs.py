@@ -1,0 +1,235 @@
+import shutil
+
+import pytest
+import torch
+
+from lle_lightning.data import store
+from lle_lightning.data.pairing import pair
+from lle_lightning.data.spec import load_spec
+from lle_lightning.errors import UserError
+from lle_lightning.files import read_csv
+from lle_lightning.metrics.folders import score_files
+from lle_lightning.metrics.scorer import Scorer
+from lle_lightning.modules.base import EnhancementModule
+from lle_lightning.networks.weights import load_weights
+from lle_lightning.run_folder import RunFolder
+from lle_lightning.training.progress import DAY, expectation
+from lle_lightning.training.studies import compose_job
+from tests.fakes import options, wandb_run, write_layout
+
+PAIRS = {"all": ["low", "high"]}
+
+
+def fail_at(step, monkeypatch, how):
+    original = EnhancementModule.training_step
+
+    def training_step(self, batch):
+        return original(self, how(batch) if self.global_step == step else batch)
+
+    monkeypatch.setattr(EnhancementModule, "training_step", training_step)
+
+
+def tensors(folder):
+    return load_weights(folder.weights)[0].state_dict()
+
+
+@pytest.mark.parametrize("group", ["model", "data", "budget", "trainer", "logger", "experiment"])
+def test_every_config_composes(group):
+    jobs = [compose_job([f"{group}={name}"]) for name in options(group)]
+    assert len(jobs) >= 2
+    assert all(job.test_specs() for job in jobs)
+
+
+@pytest.mark.parametrize("model", options("model"))
+def test_every_model_reports_its_protocols_on_lolv1(run, model):
+    results = run(f"model={model}").read_results()
+    oracle = ["oracle"] if model in ("priori", "gain") else []
+    assert list(results["scores"]["lolv1"]) == ["blind", *oracle, "gt_mean"]
+    assert results["trained_on"] == {"priori": ["lolv1"], "gain": [], "clahe": []}.get(
+        model, ["sice"]
+    )
+
+
+def test_the_run_folder(priori_run, lol_root):
+    results, rows = priori_run.read_results(), read_csv(priori_run.per_image)
+    assert results["config"]["model"]["k"] == 5
+    assert results["versions"]["torch"].startswith(torch.__version__.split("+")[0])
+    assert results["datasets"]["lolv1"]["count"] == 15
+    assert (results["training"]["train_count"], results["training"]["validation_count"]) == (9, 1)
+    assert list(rows[0])[:7] == ["dataset", "image", "protocol", "psnr", "ssim", "niqe", "lpips"]
+    assert (len(rows), rows[0]["lpips"]) == (45, "")
+    for protocol in "blind", "oracle", "gt_mean":
+        saved = pair(priori_run.path / "enhanced/lolv1" / protocol, lol_root / "eval15/high")
+        again = [scores["psnr"] for scores in score_files(saved, Scorer(["psnr"]))]
+        assert [float(r["psnr"]) for r in rows if r["protocol"] == protocol] == pytest.approx(again)
+    assert len(load_weights(priori_run.weights)[1].training_hashes) == 10
+    checkpoint = torch.load(priori_run.checkpoint, weights_only=True)
+    assert checkpoint["optimizer_states"][0]["param_groups"][0]["fused"]
+
+
+def test_training_learns(run, priori_run):
+    def psnr(folder):
+        return folder.read_results()["scores"]["lolv1"]["oracle"]["psnr"]["mean"]
+
+    assert psnr(run("trainer.max_steps=60", "budget.lr=3e-3")) > psnr(priori_run) + 2
+
+
+def test_the_best_validation_weights_are_kept(run, monkeypatch):
+    def sabotage(self, *_):
+        if self.global_step == 4:
+            self.network.head.bias.data.fill_(9)
+
+    monkeypatch.setattr(EnhancementModule, "on_train_batch_end", sabotage)
+    folder = run("budget.validate_every=1")
+    assert folder.read_results()["training"]["selected_step"] == 2
+    assert tensors(folder)["head.bias"].max() < 1
+
+
+def test_saved_weights_score_the_same_on_any_sets_without_training(run, priori_run):
+    words = [f"weights='{priori_run.weights}'", "train=false", "trainer.precision=32-true"]
+    folder = run(*words, "test_data=[lolv1,lime]")
+    scores = folder.read_results()["scores"]
+    assert scores["lolv1"] == priori_run.read_results()["scores"]["lolv1"]
+    assert list(scores["lime"]) == ["blind"]
+    assert not folder.checkpoint.exists()
+    changed = run(*words, "model.gamma=1").read_results()["scores"]["lolv1"]
+    assert changed["oracle"] == scores["lolv1"]["oracle"]
+    assert changed["blind"] != scores["lolv1"]["blind"]
+
+
+def test_zero_reference_training_reads_no_reference(run, lol_root, tmp_path):
+    root = shutil.copytree(lol_root, tmp_path / "lol")
+    for path in (root / "our485" / "high").iterdir():
+        path.write_text("reading this would fail")
+    assert run("model=zlen", "data=lolv1", f"data.root='{root}'").weights.exists()
+
+
+def test_images_are_decoded_once(run, monkeypatch):
+    read, original = [], store.read_pair
+    monkeypatch.setattr(store, "read_pair", lambda *pair: read.append(pair) or original(*pair))
+    run("budget.steps=24")
+    assert len(read) == len(set(read)) == 25
+
+
+def test_a_folder_without_splits_gives_up_unseen_scenes(run, tmp_path):
+    results = run("data=folder", f"data.root='{write_layout(tmp_path, PAIRS)}'").read_results()
+    assert (results["training"]["train_count"], results["datasets"]["folder"]["count"]) == (8, 1)
+
+
+def test_the_validation_cut_can_be_scored_for_design_choices(run):
+    assert run("model=gain", "test_split=val").read_results()["datasets"]["lolv1"]["count"] == 1
+
+
+def test_overlap_is_refused_before_training_and_for_saved_weights(
+    run, priori_run, lol_root, tmp_path
+):
+    root = shutil.copytree(lol_root, tmp_path / "lol")
+    shutil.copy(root / "our485/low/3.png", root / "eval15/low/7.png")
+    for words in [], [f"weights='{priori_run.weights}'", "train=false"]:
+        with pytest.raises(UserError, match=r"1 of the 15 test images .* pixel for pixel: 7"):
+            run(f"data.root='{root}'", *words)
+
+
+def test_a_lolv1_model_is_not_scored_on_lolv2_real(run, tmp_path):
+    root = write_layout(tmp_path, load_spec("lolv2_real").layouts[0], seed=7)
+    with pytest.raises(UserError, match="mostly training images of lolv1"):
+        run("test_data=lolv2_real", f"test_root='{root}'")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("data=lime", "no references.*model=zlen"),
+        ("train=false", "weights=NAME_OR_FILE"),
+        ("model.loss=l1", "mse_ssim"),
+        ("+model.kk=3", "kk"),
+        ("budget.steps=0", "budget.steps"),
+        ("model.gamma=2 model.prior_channels=false", "takes no prior"),
+        ("weights=nowhere train=false", "No weights at"),
+        ("weights=gain train=false model.k=3", "fixed by the weights"),
+        ("test_data=imagenet", "Unknown dataset"),
+        ("data=folder", "data.root=FOLDER"),
+    ],
+)
+def test_bad_jobs_are_refused_with_the_way_out(run, overrides, message):
+    with pytest.raises(UserError, match=message):
+        run(*overrides.split())
+
+
+@pytest.mark.parametrize("model", ["priori", "zlen"])
+def test_resuming_ends_with_the_same_weights(run, monkeypatch, tmp_path, model):
+    words = [f"model={model}", "budget.steps=9", "budget.rounds=3", "budget.validate_every=1"]
+    whole, broken = run(*words), RunFolder(tmp_path)
+    with monkeypatch.context() as patch:
+        fail_at(4, patch, lambda batch: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            run(*words, folder=broken)
+    fail_at(0, monkeypatch, lambda batch: pytest.fail("it started again"))
+    for _ in "resumed", "already finished":
+        run(*words, folder=broken)
+        torch.testing.assert_close(tensors(broken), tensors(whole), rtol=0, atol=0)
+        assert read_csv(broken.history) == read_csv(whole.history)
+
+
+def test_another_jobs_folder_is_not_overwritten(run, priori_run):
+    before = priori_run.results.read_bytes()
+    with pytest.raises(UserError, match="other settings"):
+        run("model.k=3", folder=priori_run)
+    assert priori_run.results.read_bytes() == before
+
+
+def test_a_non_finite_loss_stops_keeps_the_checkpoint_and_closes_wandb(run, monkeypatch, tmp_path):
+    fail_at(3, monkeypatch, lambda batch: batch._replace(reference=batch.reference * torch.inf))
+    with pytest.raises(UserError, match="not finite at step 4"):
+        run("logger=wandb", folder=(folder := RunFolder(tmp_path)))
+    checkpoint = torch.load(folder.checkpoint, weights_only=True)
+    assert checkpoint["global_step"] == 2
+    assert all(value.isfinite().all() for value in checkpoint["state_dict"].values())
+    assert not folder.results.exists()
+    assert wandb_run(folder.path)[2] == 1
+
+
+def test_bfloat16_trains_and_scores_near_float32(run, priori_run):
+    def psnr(folder):
+        return folder.read_results()["scores"]["lolv1"]["blind"]["psnr"]["mean"]
+
+    assert psnr(run("trainer.precision=bf16-mixed")) == pytest.approx(psnr(priori_run), abs=0.3)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+@pytest.mark.parametrize("model", options("model"))
+def test_every_model_runs_on_cuda(run, model):
+    assert (
+        run(f"model={model}", "trainer=gpu").read_results()["hardware"]
+        == torch.cuda.get_device_name()
+    )
+
+
+def test_a_run_of_days_names_the_cpu_budget():
+    assert "about 9 days" in expectation(9 * DAY, 1, "paper")
+    assert "budget=cpu" in expectation(9 * DAY, 1, "paper")
+    assert "budget=cpu" not in expectation(600, 1, "paper")
+
+
+def test_an_offline_wandb_run_holds_everything(run, capsys):
+    folder = run("logger=wandb", "model.k=3", "metrics=[psnr,ssim,lpips]")
+    output = capsys.readouterr()
+    assert "wandb sync" in output.err
+    assert output.err.count("LPIPS is unavailable") == 1
+    assert output.err.index("LPIPS is unavailable") < output.err.index("Training on")
+    assert "oracle" in output.out
+    header, logged, status = wandb_run(folder.path)
+    assert (header.display_name, header.job_type, status) == ("priori-lolv1-smoke k=3", "train", 0)
+    assert {"model", "budget", "seed"} <= {item.key for item in header.config.update}
+    assert all(len(logged[key]) == 4 for key in ("loss/mse", "loss/ssim", "loss/total", "lr"))
+    scores = folder.read_results()["scores"]["lolv1"]
+    assert logged["test/lolv1/gt_mean/ssim"] == [pytest.approx(scores["gt_mean"]["ssim"]["mean"])]
+    assert "val/oracle/psnr" in logged
+    assert logged["per_image.nrows"] == [45]
+    assert logged["panels/lolv1.captions"][0][0] == "1: dark | blind | oracle | gt_mean | reference"
+
+
+def test_own_photos_do_not_go_to_wandb(run, tmp_path):
+    folder = run("logger=wandb", "data=folder", f"data.root='{write_layout(tmp_path, PAIRS)}'")
+    assert "test/folder/blind/psnr" in wandb_run(folder.path)[1]
+    assert not list(folder.path.glob("wandb/**/*.png"))
