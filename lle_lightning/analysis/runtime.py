@@ -1,6 +1,5 @@
 """A network's size and speed on one 600×400 image."""
 
-import copy
 import statistics
 import time
 from collections.abc import Callable
@@ -13,17 +12,16 @@ from lle_lightning.networks import Network
 from lle_lightning.networks.apply import enhance
 
 HEIGHT, WIDTH = 400, 600
+TILE = 40
 
 
-def macs(network: Network, height: int = HEIGHT, width: int = WIDTH) -> int:
-    """Multiply-accumulates in convolutions and matrix products. Nothing is computed."""
-    if not list(network.parameters()):
-        return 0
-    shapes = copy.deepcopy(network).to("meta")
-    image, prior = torch.empty(1, 3, height, width, device="meta"), torch.empty(1, 3, device="meta")
-    with FlopCounterMode(display=False) as counter:
-        enhance(shapes, image, prior)
-    return int(counter.get_total_flops()) // 2
+def macs(network: Network) -> int:
+    """Multiply-accumulates in convolutions and matrix products, counted on one tile."""
+    device = next(network.parameters(), torch.empty(0)).device
+    image, prior = torch.rand(1, 3, TILE, TILE, device=device), torch.rand(1, 3, device=device)
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        enhance(network, image, prior)
+    return int(counter.get_total_flops()) // 2 * (HEIGHT // TILE) * (WIDTH // TILE)
 
 
 def median_seconds(action: Callable[[], object], enough: float) -> float:

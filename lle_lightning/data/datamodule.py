@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+import torch
 from lightning import LightningDataModule, Trainer
 from torch.utils.data import DataLoader
 
@@ -144,6 +145,7 @@ class LowLightData(LightningDataModule):
             collate_fn=stack,
             num_workers=automatic if self.workers is None else self.workers,
             pin_memory=on_gpu,
+            generator=torch.Generator(),  # Or it would draw from dropout's stream, unevenly.
         )
 
     def _scoring_loader(self, sets: dict[str, list[Entry]], store: Store) -> DataLoader[Any]:

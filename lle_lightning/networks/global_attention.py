@@ -29,6 +29,8 @@ def mix(value: Tensor, points: Tensor) -> Tensor:
     value = value.contiguous()  # grid_sample is fastest on planes.
     direction = value * _inverse_length(value)
     total, weights = value.new_zeros(()), value.new_zeros(())
+    # grid_sample's backward pass crashes on NaN. A diverged network still shows in the values.
+    points = points.nan_to_num()
     # One point at a time holds a quarter of the memory. A cosine's exp cannot overflow.
     for grid in points.permute(0, 2, 3, 1).split(2, dim=3):
         found = F.grid_sample(value, grid, padding_mode="border", align_corners=False)

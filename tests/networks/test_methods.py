@@ -12,9 +12,7 @@ from lle_lightning.training.studies import compose_job
 
 
 def at_paper_size(model):
-    job = compose_job([f"model={model}"])
-    with torch.device("meta"):
-        return network_of(job)[0]
+    return network_of(compose_job([f"model={model}"]))[0]
 
 
 def parameters(network):
