@@ -31,7 +31,7 @@ def _send_to_wandb(
                 tracker.table(f"{section.name}/{table.name}", table.columns, rows)
                 tracker.log({f"{section.name}/{table.name}_notes": " ".join(notes)})
             plots = {name: str(out / "figures" / f"{name}.png") for name in section.figures}
-            tracker.images(f"{section.name}/figures", plots)
+            tracker.images(f"{section.name}/figure", plots)
 
 
 def reproduce_tables(

@@ -84,6 +84,7 @@ def _install(spec: DatasetSpec, target: Path) -> None:
             if target.exists():
                 target.rmdir()
             folder.rename(target)
+            say(f"{spec.name} is now in {target}")
             return
     raise MissingData(spec, f"The download failed: {'; '.join(dict.fromkeys(causes))}.")
 
@@ -100,6 +101,5 @@ def find_or_download(spec: DatasetSpec) -> Splits:
     # The jobs of a sweep ask at the same moment.
     with FileLock(target.parent / f".{target.name}.lock"):
         if not (target.exists() and any(target.iterdir())):
-            say(f"Getting {spec.name} into {target}")
             _install(spec, target)
     return find(spec)

@@ -15,7 +15,7 @@ from lle_lightning.recipe import Timetable
 from lle_lightning.training.assembly import network_settings
 from lle_lightning.training.plan import Task
 
-START_UP = 10.0
+START_UP = 5.0
 SCORING = 1.2e-6
 DECODING = 5e-8
 """Seconds for a process to start, and for each pixel scored or decoded, on one recent core."""

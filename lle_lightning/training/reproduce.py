@@ -7,7 +7,7 @@ import torch
 
 from lle_lightning.terminal import DAY, duration, say
 from lle_lightning.training.estimate import seconds_for
-from lle_lightning.training.launch import launch
+from lle_lightning.training.launch import launch_one_of_many
 from lle_lightning.training.plan import Plan, Task
 
 
@@ -45,12 +45,9 @@ class Runner:
         if not task.pending:
             return
         folder, name = self.plan.folder_for(task), task.job.name()
-        folder.path.mkdir(parents=True, exist_ok=True)
         log = folder.path / "job.log"
         say(f"Started {name}; its log is {log}")
-        with log.open("a") as file:
-            env = {"OMP_NUM_THREADS": str(max(1, threads // task.job.trainer.processes()))}
-            finished = launch(task.ready_job(), folder, file, env)
+        finished = launch_one_of_many(task.ready_job(), folder, log, threads)
         if finished:
             task.folder = folder
         else:

@@ -41,11 +41,12 @@ class Tracker:
             self.log({key: wandb.Table(columns=list(header), data=[list(row) for row in rows])})
 
     def images(self, key: str, captioned: Mapping[str, Any]) -> None:
-        """Arrays or file names, by caption."""
-        if self.run and captioned:
+        """Arrays or file names, by caption. Each gets a key: a list must be of one size."""
+        if self.run:
             import wandb
 
-            self.log({key: [wandb.Image(image, caption=text) for text, image in captioned.items()]})
+            for number, (caption, image) in enumerate(captioned.items(), start=1):
+                self.log({f"{key}_{number}": wandb.Image(image, caption=caption)})
 
 
 def _mode() -> Literal["online", "offline", "disabled", "shared"]:

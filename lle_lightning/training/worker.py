@@ -4,6 +4,7 @@ Lightning starts further ranks by repeating this command line, which names one j
 """
 
 import json
+import multiprocessing
 import os
 import shlex
 import signal
@@ -105,17 +106,17 @@ def run(job: Job, folder: RunFolder) -> None:
 
 def _end_with_parent() -> None:
     """A launcher that is killed outright cannot pass the signal on."""
-    parent = os.getppid()
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    if launcher := multiprocessing.parent_process():
+        launcher.join()
+    else:
+        parent = os.getppid()
+        while os.getppid() == parent:
+            time.sleep(0.5)
     os._exit(1)
 
 
-def main() -> None:
-    folder, job = (
-        RunFolder(Path(sys.argv[1])),
-        Job.model_validate_json(Path(sys.argv[2]).read_bytes()),
-    )
+def serve(job: Job, folder: RunFolder) -> None:
+    """Run the job as this process's one task, and turn a failure into its exit status."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with errors_as_messages():
         try:
@@ -131,4 +132,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    serve(Job.model_validate_json(Path(sys.argv[2]).read_bytes()), RunFolder(Path(sys.argv[1])))

@@ -100,7 +100,7 @@ def test_the_report_loads_nothing_and_goes_to_wandb_too(done):
     assert 'class="compare"' in page
     logged = wandb_run(runs)[1]
     assert logged["priori_k/priori_k_oracle.nrows"] == [4]
-    assert logged["priori_k/figures.count"] == [2]
+    assert logged["priori_k/figure_1.caption"] == ["priori_k"]
     assert wandb_run(next(runs.glob("jobs/*k-7-*")))[0].run_group == "priori_k"
 
 

@@ -60,7 +60,11 @@ def test_submitit_runs_later_batches_after_a_failure(tmp_path):
     assert [RunFolder(tmp_path / name).read_results()["seed"] for name in "12"] == [1, 2]
 
 
-def test_the_slurm_launcher_asks_for_a_task_per_gpu():
-    words = ["hydra/launcher=slurm", "trainer.devices=4", "trainer.num_nodes=2"]
-    printed = run_py(*words, "--cfg", "hydra", "--package", "hydra.launcher", "--resolve").stdout
-    assert {"nodes: 2", "tasks_per_node: 4", "gpus_per_node: 4"} <= set(printed.splitlines())
+def test_the_slurm_launcher_asks_for_a_task_per_gpu(tmp_path, monkeypatch):
+    for program in "srun", "sbatch":  # Stand-ins that keep the script and refuse the job.
+        (tmp_path / program).write_text(f'#!/bin/sh\ncp "$1" "{tmp_path}/script"\nexit 1\n')
+        (tmp_path / program).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    run_py("-m", "hydra/launcher=slurm", "trainer.devices=4", "trainer.num_nodes=2", "seed=0,1")
+    asked = (tmp_path / "script").read_text().replace("#SBATCH --", "").splitlines()
+    assert {"nodes=2", "ntasks-per-node=4", "gpus-per-node=4", "array=0-1%2"} <= set(asked)

@@ -226,7 +226,7 @@ def test_an_offline_wandb_run_holds_everything(run, capsys):
     assert logged["test/lolv1/gt_mean/ssim"] == [pytest.approx(scores["gt_mean"]["ssim"]["mean"])]
     assert "val/oracle/psnr" in logged
     assert logged["per_image.nrows"] == [45]
-    assert logged["panels/lolv1.captions"][0][0] == "1: dark | blind | oracle | gt_mean | reference"
+    assert logged["panels/lolv1_1.caption"] == ["1: dark | blind | oracle | gt_mean | reference"]
 
 
 def test_own_photos_do_not_go_to_wandb(run, tmp_path):
