@@ -1,6 +1,7 @@
 """The files of a run's folder, and reading them back."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,10 @@ from lle_lightning.records import check_format
 
 FORMAT = 1
 """Of `results.json` with the tables beside it, and of `last.ckpt`."""
+
+
+def folder_name(name: str, identity: str) -> str:
+    return re.sub(r"[^\w.]+", "-", f"{name}-{identity}")
 
 
 @dataclass(frozen=True)

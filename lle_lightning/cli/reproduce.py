@@ -13,7 +13,7 @@ from lle_lightning.reporting.findings import Findings
 from lle_lightning.reporting.sections import Section, study_section
 from lle_lightning.score_table import print_unavailable
 from lle_lightning.terminal import say
-from lle_lightning.training.job import LoggerSpec
+from lle_lightning.training.job import LoggerSpec, typed_keys
 from lle_lightning.training.plan import Plan
 from lle_lightning.training.reproduce import Runner
 from lle_lightning.training.studies import compose_job, load_sweeps
@@ -51,9 +51,9 @@ def reproduce_tables(
     studies = [sweeps[name].study for name in dict.fromkeys(names or known)]
     needed = dict.fromkeys(name for study in studies for name in [study.name, *study.uses])
     # Changing what a sweep varies would put one configuration under every row's label.
-    owned = {word.partition("=")[0] for name in needed for word in sweeps[name].points[0]}
+    owned = typed_keys([word for name in needed for word in sweeps[name].points[0]])
     owned |= {"model", "data", "data.root", "test_data", "test_root", "weights", "seed", "budget"}
-    if clash := owned.intersection(word.lstrip("+~").partition("=")[0] for word in overrides):
+    if clash := owned & typed_keys(overrides):
         raise UserError(f"The studies set {min(clash)} themselves; see lle reproduce --help.")
     common = [f"budget={budget}", *overrides]
     default = compose_job(common)

@@ -15,7 +15,7 @@ def timing_table(findings: Findings) -> Table:
     columns += [f"{metric_title(m)}, {who}" for m in study.metrics for who in ("ours", "published")]
     rows, machines = [], set()
     for row in study.rows:
-        (outcome,) = findings.pick(row)
+        (outcome,) = (o for o in findings.outcomes if row.matches(o.overrides))
         cells: list[Cell] = [row.label]
         for metric in study.metrics:
             ours: Cell = NotRun(outcome.reason)

@@ -8,7 +8,7 @@ from lle_lightning.files import write_atomically, write_json
 from lle_lightning.reporting import formats
 from lle_lightning.reporting.page import write_page
 from lle_lightning.reporting.sections import Section
-from lle_lightning.run_folder import RunFolder
+from lle_lightning.run_folder import RunFolder, folder_name
 
 
 def _write_section(out: Path, section: Section) -> list[Path]:
@@ -32,7 +32,8 @@ def write_bundle(
     """Files that an earlier call wrote and this one does not are removed; no others are."""
     written = [path for section in sections for path in _write_section(out, section)]
     for run in runs:
-        copy = RunFolder(out / "runs" / run.path.name)
+        results = run.read_results()
+        copy = RunFolder(out / "runs" / folder_name(results["name"], results["id"]))
         for source, target in (run.results, copy.results), (run.per_image, copy.per_image):
             if source.exists():
                 write_atomically(target, source.read_bytes())

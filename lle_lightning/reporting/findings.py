@@ -63,9 +63,8 @@ class Findings:
 
     def pick(self, row: StudyRow, dataset: str | None = None) -> list[Outcome]:
         """The row's outcomes; on one dataset there is one for each seed."""
-        return [
-            o for o in self.outcomes if row.matches(o.overrides) and dataset in (None, o.dataset)
-        ]
+        wanted = [dataset] if dataset else self.datasets
+        return [o for o in self.outcomes if row.matches(o.overrides) and o.dataset in wanted]
 
     @cached_property
     def datasets(self) -> list[str]:
@@ -75,8 +74,7 @@ class Findings:
 
     @cached_property
     def finished(self) -> list[Outcome]:
-        shown = (o for row in self.study.rows for o in self.pick(row) if o.dataset in self.datasets)
-        return [outcome for outcome in shown if outcome.folder]
+        return [outcome for row in self.study.rows for outcome in self.pick(row) if outcome.folder]
 
     def _describe(self, name: str, data: dict[str, int]) -> str:
         expected = self.published.counts.get(name, data["expected_count"])

@@ -47,7 +47,7 @@ def _scores_section(findings: Findings) -> Section:
             section.figures[study.name] = picture
     trained = {}
     for row in study.rows:
-        outcome = next((o for o in findings.pick(row) if o in findings.finished), None)
+        outcome = next((o for o in findings.pick(row) if o.folder), None)
         if outcome and outcome.folder:
             section.sliders += list(_sliders(row.label, outcome.folder, outcome.dataset))[:1]
             if outcome.results.get("training"):

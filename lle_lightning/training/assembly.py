@@ -10,7 +10,7 @@ from lle_lightning.modules.zero_reference import ZeroReferenceModule, ZeroRefere
 from lle_lightning.networks import Network, build_network, default_settings
 from lle_lightning.networks.weights import Card, load_weights
 from lle_lightning.records import Strict, parse
-from lle_lightning.training.job import Job
+from lle_lightning.training.job import Job, typed_keys
 
 _TRAINING: dict[str, tuple[Any, type[Strict]]] = {
     "supervised": (SupervisedModule, SupervisedObjective),
@@ -30,7 +30,7 @@ def network_of(job: Job) -> tuple[Network, Card]:
         network, card = load_weights(job.weights)
         if job.trains and card.network != job.model.name:
             raise UserError(f"{job.weights} holds a {card.network}; add model={card.network}.")
-        typed = {word.lstrip("+").partition("=")[0] for word in job.overrides}
+        typed = typed_keys(job.overrides)
         for key, value in settings.items():
             if f"model.{key}" in typed and card.settings.get(key) != value:
                 raise UserError(f"model.{key} is fixed by the weights in {job.weights}.")

@@ -8,7 +8,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from lle_lightning.errors import UserError
 from lle_lightning.records import parse
-from lle_lightning.training.job import Job
+from lle_lightning.training.job import Job, typed_keys
 
 
 def to_job(config: DictConfig, overrides: Sequence[str]) -> Job:
@@ -19,7 +19,10 @@ def to_job(config: DictConfig, overrides: Sequence[str]) -> Job:
     except OmegaConfBaseException as error:
         raise UserError(f"Bad configuration. {error}") from None
     values["model"].pop("recipes", None)  # The one in use is now under `budget`.
-    if steps := values["trainer"].pop("max_steps"):
+    typed = typed_keys(overrides)
+    if "budget.epochs" in typed and "budget.steps" not in typed:
+        values["budget"]["steps"] = None  # Or the recipe's own steps would win.
+    if (steps := values["trainer"].pop("max_steps")) is not None:
         values["budget"]["steps"] = steps
     job = parse(Job, values | {"overrides": list(overrides)}, "configuration")
     if job.model.gamma and job.model.brightness:

@@ -1,5 +1,6 @@
 """A job: one run's whole configuration, as checked plain values."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +11,11 @@ from lle_lightning.errors import UserError
 from lle_lightning.metrics.names import MetricName
 from lle_lightning.recipe import Recipe
 from lle_lightning.records import Strict
+
+
+def typed_keys(overrides: Sequence[str]) -> set[str]:
+    """The config keys that a command line sets."""
+    return {word.lstrip("+~").partition("=")[0] for word in overrides}
 
 
 class ModelSpec(Strict):

@@ -16,6 +16,10 @@ class Pictures(Callback):
     def __init__(self, folder: RunFolder) -> None:
         self.folder = folder
 
+    def on_test_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        # Ranks that srun or torchrun started have each made up a folder name of their own.
+        self.folder = RunFolder(trainer.strategy.broadcast(self.folder.path))
+
     def on_test_batch_end(
         self,
         trainer: Trainer,

@@ -1,6 +1,5 @@
 """Working out which jobs a set of studies needs, and which of them are already finished."""
 
-import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from lle_lightning.data.layouts import Splits
 from lle_lightning.data.selection import Finder
 from lle_lightning.data.spec import DatasetSpec
 from lle_lightning.errors import NotAtHand, UserError
-from lle_lightning.run_folder import RunFolder
+from lle_lightning.run_folder import RunFolder, folder_name
 from lle_lightning.study import Outcome
 from lle_lightning.training.identity import Inputs, identify, locate, weights_digest
 from lle_lightning.training.job import Job
@@ -66,8 +65,8 @@ class Plan:
         self._asked: dict[str, list[tuple[list[str], Task]]] = {}
         self._trainers: dict[str, Job] = {}
         self._finished: dict[str, list[tuple[RunFolder, set[str]]]] = {}
-        for path in sorted(runs.rglob(RunFolder(runs).results.name)):
-            with suppress(UserError, KeyError):  # Another program's file is no finished run.
+        for path in sorted(runs.rglob(RunFolder(runs).claim.name)):
+            with suppress(UserError, FileNotFoundError):  # Unfinished, or another program's.
                 results = (folder := RunFolder(path.parent)).read_results()
                 self._finished.setdefault(results["id"], []).append(
                     (folder, set(results["metrics"]))
@@ -135,8 +134,8 @@ class Plan:
             if folder.checkpoint.exists():
                 return folder
         jobs = self.runs / "jobs"
-        name = re.sub(r"[^\w.]+", "-", task.job.name()).strip("-")
-        return RunFolder(next(jobs.glob(f"*-{identity}"), jobs / f"{name}-{identity}"))
+        fresh = jobs / folder_name(task.job.name(), identity)
+        return RunFolder(next(jobs.glob(f"*-{identity}"), fresh))
 
     def outcomes(self, names: Sequence[str]) -> list[Outcome]:
         return [

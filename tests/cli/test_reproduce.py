@@ -87,6 +87,7 @@ def test_protocols_are_never_mixed(done):
     blind, oracle = (read_csv(out / f"csv/priori_modules_{p}.csv") for p in ("blind", "oracle"))
     assert "Baseline" not in {row["Method"] for row in oracle}
     assert [row["PSNR, published"] for row in blind[:2]] == ["21.002", ""]
+    assert not list(out.glob("csv/priori_unpaired*gt_mean.csv"))
     claims = read_csv(out / "csv" / "priori_modules_claims_oracle.csv")
     assert claims[0]["Claim"] == "GA helps"
     assert claims[0]["Difference, published"] == "1.968"

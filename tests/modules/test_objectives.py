@@ -60,3 +60,7 @@ def test_rounds_cover_every_step_once_and_the_last_is_validated(steps):
     covered = [step for n in range(timetable.rounds) for step in timetable.round_steps(n)]
     assert covered == list(range(steps))
     assert timetable.rounds % timetable.validate_every == 0
+
+
+def test_typed_epochs_replace_a_recipes_steps():
+    assert Timetable(compose_job(["budget=cpu", "budget.epochs=2"]).budget, 100).steps == 200
