@@ -13,11 +13,10 @@ from lle_lightning.training.job import Job, typed_keys
 
 def to_job(config: DictConfig, overrides: Sequence[str]) -> Job:
     try:
-        keys = [key for key in config if key not in ("hydra", "study")]
-        kept = OmegaConf.masked_copy(config, cast(list[str], keys))
-        values = cast(dict[str, Any], OmegaConf.to_container(kept, resolve=True))
+        values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
     except OmegaConfBaseException as error:
         raise UserError(f"Bad configuration. {error}") from None
+    values.pop("study", None)  # It describes a table, not a job.
     values["model"].pop("recipes", None)  # The one in use is now under `budget`.
     typed = typed_keys(overrides)
     if "budget.epochs" in typed and "budget.steps" not in typed:
