@@ -26,7 +26,7 @@ _FULL_SCALE = {torch.uint8: 255, torch.uint16: 65535}
 class Enhancer:
     """A network, ready for images of any size.
 
-    >>> bright = Enhancer.load("priori")(dark)
+    >>> bright = Enhancer.load("zlen")(dark)
     """
 
     def __init__(
