@@ -1,5 +1,7 @@
 """Priori DCE: a UNet of global-attention blocks predicts k curves for every pixel."""
 
+from typing import cast
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -86,7 +88,7 @@ class PrioriDCE(Network, name="priori"):
         features = self.encoder[-1](features)
         for upsample, block in zip(self.upsample, self.decoder, strict=True):
             features = block(torch.cat([skips.pop(), upsample(features)], dim=1))
-        return features
+        return cast(Tensor, features)
 
     def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
         height, width = image.shape[-2:]
