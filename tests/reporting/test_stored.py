@@ -1,0 +1,36 @@
+"""What the project has published must keep opening, and agree with itself."""
+
+from statistics import fmean
+
+import pytest
+
+from lle_lightning import Enhancer
+from lle_lightning.data.images import read_image
+from lle_lightning.run_folder import RunFolder
+from lle_lightning.study import Outcome
+from tests.fakes import ROOT
+
+RUNS = ROOT / "experiments" / "results" / "cpu" / "runs"
+
+
+def test_committed_results_open_and_are_the_means_of_their_images():
+    folders = [RunFolder(path.parent) for path in RUNS.glob("*/per_image.csv")]
+    assert folders
+    for folder in folders:
+        for dataset, protocols in folder.read_results()["scores"].items():
+            outcome = Outcome(frozenset(), dataset, folder)
+            for protocol, metrics in protocols.items():
+                for metric, summary in metrics.items():
+                    scores = outcome.per_image(protocol, metric).values()
+                    assert fmean(scores) == pytest.approx(summary["mean"])
+
+
+@pytest.mark.parametrize("name", ["priori", "zlen", "zero_dce"])
+def test_shipped_weights_give_their_committed_scores(name, shared):
+    from skimage.metrics import peak_signal_noise_ratio
+
+    enhancer, images = Enhancer.load(name, bfloat16=False), shared / "data/LOL-sample/eval15"
+    dark, reference = (read_image(images / side / "1.png") for side in ("low", "high"))
+    (path,) = RUNS.glob(f"{name}-*-cpu-{'[0-9a-f]' * 12}")
+    expected = Outcome(frozenset(), "lolv1", RunFolder(path)).per_image("blind", "psnr")["1"]
+    assert peak_signal_noise_ratio(reference, enhancer(dark)) == pytest.approx(expected, abs=0.01)
