@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-Curve = Callable[[Tensor, Tensor], Tensor]
+from lle_lightning.networks.bands import in_bands
 
 
 def cubic(x: Tensor, alpha: Tensor) -> Tensor:
@@ -30,13 +30,20 @@ def noisy_quadratic(x: Tensor, alpha: Tensor, noise: Tensor | float = 0.0) -> Te
     return x * (1 + alpha * (1 + noise - x))
 
 
-def iterate(curve: Curve, image: Tensor, alphas: Tensor) -> Tensor:
-    """Apply `curve` k times to B×3×H×W, taking three channels of B×3k×H×W `alphas` each time."""
-    # Planar memory: in channels-last, three-channel slices defeat vectorisation.
-    image = image.float().contiguous()
-    for alpha in alphas.float().contiguous().split(3, dim=1):
-        image = curve(image, alpha)
-    return image
+def iterate(curve: Callable[..., Tensor], image: Tensor, alphas: Tensor, *maps: Tensor) -> Tensor:
+    """Apply `curve` k times to B×3×H×W, taking three channels of B×3k×H×W `alphas` each time.
+
+    `maps` are further per-pixel arguments of the curve.
+    """
+
+    def steps(image: Tensor, alphas: Tensor, *maps: Tensor) -> Tensor:
+        # Planar memory: in channels-last, three-channel slices defeat vectorisation.
+        image = image.float().contiguous()
+        for alpha in alphas.float().contiguous().split(3, dim=1):
+            image = curve(image, alpha, *maps)
+        return image
+
+    return in_bands(steps, image, alphas, *maps)
 
 
 def squash(logits: Tensor) -> Tensor:

@@ -1,10 +1,13 @@
 """Priori DCE's global attention (Eq. 3 to 7)."""
 
 import math
+from functools import partial
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+from lle_lightning.networks.bands import in_bands
 
 POINTS = 4
 _TINY = 1e-12
@@ -24,10 +27,8 @@ def _inverse_length(features: Tensor) -> Tensor:
     return torch.rsqrt((features * features).sum(dim=1, keepdim=True) + _TINY)
 
 
-def mix(value: Tensor, points: Tensor) -> Tensor:
-    """Eq. 6 and 7, for B×C×H×W values and B×8×H×W points as x, y pairs in −1..1."""
-    value = value.contiguous()  # grid_sample is fastest on planes.
-    direction = value * _inverse_length(value)
+def _mix_rows(value: Tensor, own: Tensor, points: Tensor) -> Tensor:
+    direction = own * _inverse_length(own)
     total, weights = value.new_zeros(()), value.new_zeros(())
     # grid_sample's backward pass crashes on NaN. A diverged network still shows in the values.
     points = points.nan_to_num()
@@ -37,6 +38,12 @@ def mix(value: Tensor, points: Tensor) -> Tensor:
         weight = torch.exp((found * direction).sum(dim=1, keepdim=True) * _inverse_length(found))
         total, weights = torch.addcmul(total, weight, found), weights + weight
     return (total / weights).contiguous(memory_format=torch.channels_last)
+
+
+def mix(value: Tensor, points: Tensor) -> Tensor:
+    """Eq. 6 and 7, for B×C×H×W values and B×8×H×W points as x, y pairs in −1..1."""
+    value = value.contiguous()  # grid_sample is fastest on planes.
+    return in_bands(partial(_mix_rows, value), value, points)
 
 
 class GlobalAttention(nn.Module):

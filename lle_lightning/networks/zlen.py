@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -106,5 +105,4 @@ class ZLEN(Network, name="zlen"):
         noise = noise_map(image.float())
         alphas = self.estimator(image if self.fusion is None else self.fusion(image, noise))
         term = self.noise_scale * box_blur(noise, self.noise_blur).contiguous()
-        curve = partial(curves.noisy_quadratic, noise=term)
-        return Prediction(curves.iterate(curve, image, alphas), alphas)
+        return Prediction(curves.iterate(curves.noisy_quadratic, image, alphas, term), alphas)

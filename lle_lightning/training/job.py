@@ -108,6 +108,8 @@ class Job(Strict):
 
     def name(self) -> str:
         """Such as `priori-lolv1-cpu k=3`: what the run is, then what was changed."""
+        if self.logger.name:
+            return self.logger.name
         shown = ("model.", "variant=", "seed=")
         changes = [word.removeprefix("model.") for word in self.overrides if word.startswith(shown)]
         model, data = self.model.name, self.data.name

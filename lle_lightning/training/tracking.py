@@ -85,7 +85,7 @@ def track(
             entity=spec.entity,
             group=spec.group,
             tags=spec.tags,
-            name=spec.name or name,
+            name=name,
             job_type=job_type,
             config=config,
             dir=folder,

@@ -29,6 +29,15 @@ def test_any_size_comes_back_the_same(module):
         assert output.isfinite().all()
 
 
+def test_inference_in_bands_equals_the_whole_image(module, monkeypatch):
+    monkeypatch.setattr("lle_lightning.networks.bands.BAND_PIXELS", 100)
+    network, image, prior = module.network.eval(), torch.rand(2, 3, 21, 30), torch.rand(2, 3)
+    with torch.no_grad():
+        banded = enhance(network, image, prior)
+    torch.testing.assert_close(banded, enhance(network, image, prior))
+    network.train()
+
+
 @pytest.mark.parametrize("bfloat16", [False, True])
 def test_black_grey_and_white_give_finite_float32_outputs_and_gradients(module, bfloat16):
     for level in 0.0, 0.5, 1.0:
