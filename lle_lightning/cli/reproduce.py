@@ -6,18 +6,25 @@ from pathlib import Path
 
 from lle_lightning.data.download import find_or_download
 from lle_lightning.data.layouts import find
+from lle_lightning.data.pairing import natural_order
 from lle_lightning.errors import UserError
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.reporting.bundle import write_bundle
 from lle_lightning.reporting.findings import Findings
 from lle_lightning.reporting.sections import Section, study_section
 from lle_lightning.score_table import print_unavailable
+from lle_lightning.study import Study
 from lle_lightning.terminal import say
 from lle_lightning.training.job import LoggerSpec, typed_keys
 from lle_lightning.training.plan import Plan
 from lle_lightning.training.reproduce import Runner
 from lle_lightning.training.studies import compose_job, load_sweeps
 from lle_lightning.training.tracking import track
+
+
+def _reading_order(study: Study) -> tuple[object, ...]:
+    """Paper by paper, tables before the rest."""
+    return study.name.partition("_")[0], "Table" not in study.title, natural_order(study.title)
 
 
 def _send_to_wandb(
@@ -49,6 +56,7 @@ def reproduce_tables(
     if unknown := set(names).difference(known):
         raise UserError(f"Unknown study {min(unknown)!r}. Known: {', '.join(known)}.")
     studies = [sweeps[name].study for name in dict.fromkeys(names or known)]
+    studies.sort(key=_reading_order)
     needed = dict.fromkeys(name for study in studies for name in [study.name, *study.uses])
     # Changing what a sweep varies would put one configuration under every row's label.
     owned = typed_keys([word for name in needed for word in sweeps[name].points[0]])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from lle_lightning.data.spec import load_spec
 from lle_lightning.files import read_csv
 from lle_lightning.reporting.findings import Findings, measured, metric_title
 from lle_lightning.reporting.table import Number
@@ -14,10 +15,10 @@ from lle_lightning.run_folder import RunFolder
 from lle_lightning.study import Outcome
 
 
-def _canvas(title: str, columns: int, rows: int = 1) -> tuple[Figure, Any]:
-    figure = Figure((4.2 * max(columns, 1.6), 0.4 + 3.1 * rows), layout="constrained")
+def _canvas(title: str, columns: int) -> tuple[Figure, Any]:
+    figure = Figure((4.2 * max(columns, 1.6), 4.1), layout="constrained")
     figure.suptitle(title, parse_math=False)
-    axes = figure.subplots(rows, columns, squeeze=False).ravel()
+    axes = figure.subplots(1, columns, squeeze=False).ravel()
     for panel in axes:
         panel.grid(alpha=0.25)
         panel.spines[["top", "right"]].set_visible(False)
@@ -27,7 +28,13 @@ def _canvas(title: str, columns: int, rows: int = 1) -> tuple[Figure, Any]:
 def _png(figure: Figure) -> bytes:
     for panel in figure.axes:
         if panel.get_legend_handles_labels()[0]:
-            panel.legend(frameon=False, fontsize="small")
+            panel.legend(
+                frameon=False,
+                fontsize="small",
+                ncols=2,
+                loc="upper center",
+                bbox_to_anchor=(0.5, -0.2),
+            )
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
     return buffer.getvalue()
@@ -77,7 +84,7 @@ def gamma_figure(findings: Findings) -> bytes | None:
         f"γ with the LOLv1 weights, blind, budget={findings.budget}", 2
     )
     for dataset in findings.datasets:
-        label = findings.data_label(dataset)
+        label = load_spec(dataset).title
         _series(scores, _swept(findings, dataset, "gamma"), "blind", "niqe", label)
         for outcome in findings.outcomes:
             if outcome.dataset == dataset and "histogram" in outcome.results.get("analysis", {}):
