@@ -95,8 +95,8 @@ def run(job: Job, folder: RunFolder) -> None:
             "unavailable": scorer.unavailable,
         }
         stage = "analysis" if job.analysis else "train" if job.trains else "evaluate"
-        session = track(job.logger, folder.path, job.name(), stage, job.plain(), wandb_id)
-        tracker = stack.enter_context(session) if first else Tracker()
+        tracking = track(job.logger, folder.path, job.name(), stage, job.plain(), wandb_id)
+        tracker = stack.enter_context(tracking) if first else Tracker()
         results |= work.run(folder, tracker) | {"config": job.plain()}
         if first:
             write_json(folder.results, results)

@@ -124,3 +124,13 @@ def test_a_failed_job_is_a_cell_and_an_exit_status(tmp_path):
     assert subprocess.run(command(tmp_path, *words), timeout=300).returncode == 1
     rows = read_csv(tmp_path / "tables/smoke-priori_loss/csv/priori_loss_oracle.csv")
     assert "failed: The loss or its gradient is not finite" in rows[0]["PSNR, ours"]
+
+
+def test_each_seed_trains_and_is_scored_and_the_tables_give_their_spread(tmp_path):
+    words = ["--study", "priori_paired", "--seeds", "2", "logger=none"]
+    subprocess.run(command(tmp_path, *words), timeout=300, check=True)
+    rows = read_csv(tmp_path / "tables/smoke-priori_paired/csv/priori_paired_gt_mean.csv")
+    assert [row["Method"] for row in rows[:2]] == ["Zero-DCE", "Priori DCE"]
+    assert float(rows[1]["PSNR, ours, sd over seeds"]) > 0
+    scored = [RunFolder(path).read_results() for path in tmp_path.glob("jobs/zero_dce-lolv1-*")]
+    assert len({results["config"]["weights"] for results in scored}) == 2

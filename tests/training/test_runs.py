@@ -111,6 +111,11 @@ def test_images_are_decoded_once(run, monkeypatch):
     assert len(read) == len(set(read)) == 25
 
 
+def test_loader_processes_and_no_cache_train_the_same_weights(run, priori_run):
+    uncached = run("trainer.precision=32-true", "trainer.cache_gb=0")
+    torch.testing.assert_close(tensors(uncached), tensors(priori_run), rtol=0, atol=0)
+
+
 def test_a_folder_without_splits_gives_up_unseen_scenes(run, tmp_path):
     results = run("data=folder", f"data.root='{write_layout(tmp_path, PAIRS)}'").read_results()
     assert (results["training"]["train_count"], results["datasets"]["folder"]["count"]) == (8, 1)
