@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lle_lightning.cli import enhance
 from lle_lightning.errors import UserError
 from lle_lightning.terminal import errors_as_messages, say
 
@@ -15,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     help="Low-light image enhancement. Training is `lle-run`.",
 )
+app.add_typer(enhance.commands)
 data = typer.Typer(no_args_is_help=True, help="Check or download a dataset.")
 app.add_typer(data, name="data")
 

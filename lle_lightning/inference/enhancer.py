@@ -119,7 +119,7 @@ class Enhancer:
         for planes in batch.split(1):
             rgb = planes[:, :colours].expand(-1, 3, -1, -1)
             if prior is None:
-                wanted = blind_prior(rgb, self.card.target_mean, gamma, brightness)
+                wanted = blind_prior(self.network, rgb, self.card.target_mean, gamma, brightness)
             else:
                 wanted = rgb.new_tensor([[float(value) for value in prior]])
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):

@@ -87,7 +87,9 @@ class EnhancementModule(LightningModule):
 
     def outputs(self, case: Case) -> dict[str, Tensor]:
         """The quantised output under each protocol that applies."""
-        blind = enhance(self.network, case.dark, blind_prior(case.dark, *self.exposure))
+        blind = enhance(
+            self.network, case.dark, blind_prior(self.network, case.dark, *self.exposure)
+        )
         images = {"blind": quantise(blind)}
         if case.reference is not None:
             if self.network.takes_prior:

@@ -1,5 +1,6 @@
 """The contract that every network follows, and the table of known names."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 from torch import Tensor, nn
@@ -12,6 +13,10 @@ class Prediction(NamedTuple):
     """B×3×H×W float32. Not clamped, so that losses see an overshoot."""
     alphas: Tensor | None = None
     """B×3k×H×W curve parameters, for networks that predict curves."""
+
+
+Renderer = Callable[[Tensor, int, int], Tensor]
+"""A 1×3×h×w tile, and the row and column of its corner in the photo, to the enhanced tile."""
 
 
 class Network(nn.Module):
@@ -27,14 +32,31 @@ class Network(nn.Module):
     takes_prior: bool = False
     floats_per_pixel: int = 32
     """Roughly the most values held for each pixel during inference."""
+    halo: int | None = None
+    """The pixels that a tile needs around itself. `None` if the network only runs whole."""
+    stride: int = 1
+    """A tile's corner and the halo are multiples of this."""
 
-    def __init_subclass__(cls, name: str, **kwargs: Any) -> None:
+    def __init_subclass__(cls, name: str | None = None, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        cls.name = name
-        Network.known[name] = cls
+        if name:
+            cls.name = name
+            Network.known[name] = cls
 
     def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
         raise NotImplementedError
+
+    def own_prior(self, photo: Tensor) -> Tensor | None:
+        """B×3 from B×3×H×W of any depth, for a network that chooses its own exposure."""
+        return None
+
+    def renderer(self, photo: Tensor, prior: Tensor | None) -> Renderer:
+        """For the tiles of a 1×3×H×W photo of any depth.
+
+        A network that looks further than `halo` overrides this, and takes what it needs of the
+        whole photo here, once.
+        """
+        return lambda tile, top, left: self(tile, prior).image
 
 
 def require(condition: bool, message: str) -> None:

@@ -2,20 +2,33 @@
 
 from torch import Tensor
 
+from lle_lightning.networks.base import Network
+from lle_lightning.networks.thumbnail import to_unit
+from lle_lightning.networks.tone import solve_gain, tone
+
 
 def channel_means(image: Tensor) -> Tensor:
-    """Of the reference, this is the oracle prior (Priori DCE, Eq. 1)."""
-    return image.float().mean(dim=(2, 3))
+    """For B×3×H×W of any depth. Of the reference, this is the oracle prior (Priori DCE, Eq. 1)."""
+    return to_unit(image).mean(dim=(2, 3))
 
 
 def blind_prior(
-    image: Tensor, target: float, gamma: float | None = None, brightness: float | None = None
+    network: Network,
+    image: Tensor,
+    target: float,
+    gamma: float | None = None,
+    brightness: float | None = None,
 ) -> Tensor:
-    """The image's own channel means times γ, clamped to 0..1.
+    """With `gamma`, the image's own channel means times γ, clamped to 0..1.
 
-    Without `gamma`, γ takes the image's mean to `brightness`. With neither, γ takes it up to
-    `target` and is at least 1, so that a well-lit photo is not asked to become darker.
+    Otherwise the network's own prior, moved to a mean of `brightness` if that is given. For a
+    network without one, γ takes the image's mean to `brightness`, or else up to `target` and is
+    at least 1, so that a well-lit photo is not asked to become darker.
     """
+    if gamma is None and (own := network.own_prior(image)) is not None:
+        if brightness is None:
+            return own
+        return tone(own, solve_gain(own, own.new_tensor(brightness)))
     means = channel_means(image)
     if gamma is not None:
         return (means * gamma).clamp(0, 1)

@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 from lle_lightning.analysis.runtime import macs
-from lle_lightning.networks import build_network
+from lle_lightning.networks import Network, build_network
 from lle_lightning.networks.prior import blind_prior
 from lle_lightning.networks.priori import cross_concat
 from lle_lightning.networks.zlen import colour_map, noise_map, transposed_attention
@@ -72,7 +72,7 @@ def test_priori_predicts_3k_parameters_in_the_curves_range(curve, least, most):
 )
 def test_blind_prior(options, expected):
     image = torch.tensor([0.1, 0.2, 0.3]).view(1, 3, 1, 1)
-    assert blind_prior(image, **options)[0].tolist() == pytest.approx(expected)
+    assert blind_prior(Network(), image, **options)[0].tolist() == pytest.approx(expected)
 
 
 def test_colour_and_noise_maps_by_hand():

@@ -1,0 +1,5 @@
+"""`lle enhance`, `lle serve` and `lle export`."""
+
+import typer
+
+commands = typer.Typer()
