@@ -1,6 +1,7 @@
 """The Python interface for enhancing an image."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from numbers import Real
 from pathlib import Path
@@ -14,19 +15,22 @@ from torch import Tensor
 
 from lle_lightning.errors import UserError
 from lle_lightning.networks import Network
-from lle_lightning.networks.apply import enhance, require_memory
+from lle_lightning.networks.apply import enhance
 from lle_lightning.networks.precision import has_bfloat16
 from lle_lightning.networks.prior import blind_prior
+from lle_lightning.networks.thumbnail import FULL_SCALE, to_unit
 from lle_lightning.networks.weights import Card, load_weights
+from lle_lightning.paths import DEFAULT_MODEL
 
+MAX_PIXELS = 250_000_000
+"""The most pixels in one image."""
 Picture = TypeVar("Picture", NDArray[Any], Image.Image, Tensor)
-_FULL_SCALE = {torch.uint8: 255, torch.uint16: 65535}
 
 
 class Enhancer:
-    """A network, ready for images of any size.
+    """A network, ready for images of any size up to `MAX_PIXELS`.
 
-    >>> bright = Enhancer.load("zlen")(dark)
+    >>> bright = Enhancer.load()(dark)
     """
 
     def __init__(
@@ -39,7 +43,10 @@ class Enhancer:
 
     @classmethod
     def load(
-        cls, name_or_file: str | Path, device: str | None = None, bfloat16: bool | None = None
+        cls,
+        name_or_file: str | Path = DEFAULT_MODEL,
+        device: str | None = None,
+        bfloat16: bool | None = None,
     ) -> Self:
         """By default on CUDA when present, and in bfloat16 where the hardware has it."""
         return cls(*load_weights(name_or_file), device, bfloat16)
@@ -60,34 +67,57 @@ class Enhancer:
         """
         self._check_exposure(prior, gamma, brightness)
         if isinstance(image, Image.Image):
-            upright = ImageOps.exif_transpose(image)
-            mode = upright.mode
-            if mode not in ("L", "LA", "RGB", "RGBA") and not mode.startswith("I;16"):
-                if mode in ("I", "F"):
-                    raise UserError(f"A PIL image of mode {mode} has no known range.")
-                upright = upright.convert("RGBA" if upright.has_transparency_data else "RGB")
+            upright = _upright(image)
             result = Image.fromarray(self(np.asarray(upright), prior, gamma, brightness))
             result.info = dict(upright.info)
-            if mode == "CMYK":  # Its profile does not describe the RGB pixels.
-                result.info.pop("icc_profile", None)
             return result
-        if isinstance(image, np.ndarray):
-            if image.ndim not in (2, 3) or image.dtype.kind not in "uf":
-                raise UserError(f"Expected H×W×3 uint8, not {image.shape} {image.dtype}.")
-            native = np.array(np.atleast_3d(image), image.dtype.newbyteorder("="), order="C")
-            planes = self(torch.from_numpy(native).permute(2, 0, 1), prior, gamma, brightness)
-            return planes.permute(1, 2, 0).contiguous().numpy().reshape(image.shape)
-        if not isinstance(image, Tensor):
-            raise UserError(f"Expected an array, a PIL image or a tensor, not {type(image)}.")
+        batch = _as_batch(image)
+        output = torch.empty_like(batch)
+        colours = 3 if batch.shape[1] >= 3 else 1
+        output[:, colours:] = batch[:, colours:]
         with torch.no_grad():
-            return self._enhance_tensor(image, prior, gamma, brightness)
+            for planes, out in zip(batch.split(1), output.split(1), strict=True):
+                photo = _rgb(planes).to(self.device)
+                if prior is None:
+                    wanted = self._blind_prior(photo, gamma, brightness)
+                else:
+                    wanted = torch.tensor([[float(value) for value in prior]], device=self.device)
+                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+                    unit = enhance(self.network, to_unit(photo).contiguous(), wanted)
+                unit = unit if colours == 3 else unit.mean(dim=1, keepdim=True)
+                scale = FULL_SCALE.get(out.dtype)
+                out[:, :colours] = unit.mul(scale).round() if scale else unit
+        if isinstance(image, np.ndarray):
+            return output[0].permute(1, 2, 0).contiguous().numpy().reshape(image.shape)
+        return output.reshape(image.shape)
+
+    def prior_for(
+        self, image: Picture, gamma: float | None = None, brightness: float | None = None
+    ) -> tuple[float, float, float]:
+        """The mean R, G, B that a call with these arguments aims at, for one image."""
+        self._check_exposure(None, gamma, brightness)
+        self._require_prior()
+        batch = _as_batch(np.asarray(_upright(image)) if isinstance(image, Image.Image) else image)
+        if len(batch) > 1:
+            raise UserError(f"prior_for takes one image, not a batch of {len(batch)}.")
+        with torch.no_grad():
+            wanted = self._blind_prior(_rgb(batch).to(self.device), gamma, brightness)
+        red, green, blue = wanted[0].tolist()
+        return red, green, blue
+
+    def _blind_prior(self, photo: Tensor, gamma: float | None, brightness: float | None) -> Tensor:
+        return blind_prior(self.network, photo, self.card.target_mean, gamma, brightness)
+
+    def _require_prior(self) -> None:
+        if not self.network.takes_prior:
+            raise UserError(f"This {self.card.network} model takes no prior, gamma or brightness.")
 
     def _check_exposure(self, prior: Any, gamma: Any, brightness: Any) -> None:
         given = sum(value is not None for value in (prior, gamma, brightness))
         if given > 1:
             raise UserError("Give only one of prior, gamma and brightness.")
-        if given and not self.network.takes_prior:
-            raise UserError(f"This {self.card.network} model takes no prior, gamma or brightness.")
+        if given:
+            self._require_prior()
         if prior is not None and not (np.shape(prior) == (3,) and all(0 <= v <= 1 for v in prior)):
             raise UserError(f"prior is the wanted mean R, G, B, each in 0..1, not {prior!r}.")
         if gamma is not None and not (isinstance(gamma, Real) and 0 < float(gamma) < math.inf):
@@ -97,33 +127,44 @@ class Enhancer:
         ):
             raise UserError(f"brightness must be above 0 and at most 1, not {brightness!r}.")
 
-    def _enhance_tensor(
-        self,
-        image: Tensor,
-        prior: Sequence[float] | None,
-        gamma: float | None,
-        brightness: float | None,
-    ) -> Tensor:
-        if image.ndim not in (3, 4) or image.shape[-3] > 4 or not image.numel():
-            raise UserError(
-                "Expected 1 to 4 channels, last in an array and before H×W in a tensor, and at "
-                f"least one pixel; the planes have shape {tuple(image.shape)}."
-            )
-        require_memory(self.network, image.shape[-2], image.shape[-1], self.device.type)
-        scale = _FULL_SCALE.get(image.dtype, 1)
-        batch = image.reshape(-1, *image.shape[-3:]).to(self.device).float().contiguous() / scale
-        known = image.is_floating_point() or image.dtype in _FULL_SCALE
-        if not (known and batch.min() >= 0 and batch.max() <= 1):
-            raise UserError(f"Expected uint8, uint16 or floats in 0..1; this is {image.dtype}.")
-        colours = 3 if batch.shape[1] >= 3 else 1
-        for planes in batch.split(1):
-            rgb = planes[:, :colours].expand(-1, 3, -1, -1)
-            if prior is None:
-                wanted = blind_prior(self.network, rgb, self.card.target_mean, gamma, brightness)
-            else:
-                wanted = rgb.new_tensor([[float(value) for value in prior]])
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-                output = enhance(self.network, rgb, wanted)
-            planes[:, :colours] = output if colours == 3 else output.mean(dim=1, keepdim=True)
-        batch = batch if scale == 1 else batch.mul(scale).round()
-        return batch.reshape(image.shape).to(image.device, image.dtype)
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Turned as its EXIF says, in a mode that has an array of known range."""
+    upright = ImageOps.exif_transpose(image)
+    if image.mode in ("L", "LA", "RGB", "RGBA") or image.mode.startswith("I;16"):
+        return upright
+    if image.mode in ("I", "F"):
+        raise UserError(f"A PIL image of mode {image.mode} has no known range.")
+    converted = upright.convert("RGBA" if upright.has_transparency_data else "RGB")
+    if image.mode == "CMYK":  # Its profile does not describe the RGB pixels.
+        converted.info.pop("icc_profile", None)
+    return converted
+
+
+def _as_batch(image: NDArray[Any] | Tensor) -> Tensor:
+    """B×C×H×W at the image's own depth, checked, and sharing its memory where torch can."""
+    if isinstance(image, np.ndarray):
+        if image.ndim not in (2, 3) or image.dtype.kind not in "uf":
+            raise UserError(f"Expected H×W×3 uint8, not {image.shape} {image.dtype}.")
+        native = np.ascontiguousarray(np.atleast_3d(image), image.dtype.newbyteorder("="))
+        with warnings.catch_warnings(action="ignore"):  # A read-only array is only read.
+            image = torch.from_numpy(native).permute(2, 0, 1)
+    if not isinstance(image, Tensor):
+        raise UserError(f"Expected an array, a PIL image or a tensor, not {type(image)}.")
+    if image.ndim not in (3, 4) or image.shape[-3] > 4 or not image.numel():
+        raise UserError(
+            "Expected 1 to 4 channels, last in an array and before H×W in a tensor, and at "
+            f"least one pixel; the planes have shape {tuple(image.shape)}."
+        )
+    height, width = image.shape[-2:]
+    if height * width > MAX_PIXELS:
+        raise UserError(f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} megapixels.")
+    if image.dtype not in FULL_SCALE and not (
+        image.is_floating_point() and image.min() >= 0 and image.max() <= 1
+    ):
+        raise UserError(f"Expected uint8, uint16 or floats in 0..1; this is {image.dtype}.")
+    return image if image.ndim == 4 else image[None]
+
+
+def _rgb(batch: Tensor) -> Tensor:
+    return batch[:, : 3 if batch.shape[1] >= 3 else 1].expand(-1, 3, -1, -1)

@@ -84,7 +84,7 @@ def test_pil_alpha_and_orientation_survive():
         (DARK.transpose(2, 0, 1), {}, "1 to 4 channels"),
         (DARK[:0], {}, "one pixel"),
         ("photo.jpg", {}, "Expected an array"),
-        (torch.zeros(1, dtype=torch.uint8).expand(3, 10**6, 10**6), {}, "needs about"),
+        (torch.zeros(1, dtype=torch.uint8).expand(3, 10**6, 10**6), {}, "over the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -119,3 +119,10 @@ def test_it_imports_no_training_library():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "torch" in modules
     assert not {"lightning", "hydra", "wandb"}.intersection(modules)
+
+
+@pytest.mark.parametrize("options", [{}, {"gamma": 3}, {"brightness": 0.3}])
+@pytest.mark.parametrize("image", [DARK, DARK[..., 0], Image.fromarray(DARK)])
+def test_prior_for_is_the_prior_that_a_call_uses(image, options):
+    prior = GAIN.prior_for(image, **options)
+    assert np.array_equal(GAIN(image, prior=prior), GAIN(image, **options))
