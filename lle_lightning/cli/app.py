@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from lle_lightning.cli import enhance
+from lle_lightning.cli import data, enhance
 from lle_lightning.errors import UserError
-from lle_lightning.terminal import errors_as_messages, say
+from lle_lightning.terminal import errors_as_messages
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -17,8 +17,7 @@ app = typer.Typer(
     help="Low-light image enhancement. Training is `lle-run`.",
 )
 app.add_typer(enhance.commands)
-data = typer.Typer(no_args_is_help=True, help="Check or download a dataset.")
-app.add_typer(data, name="data")
+app.add_typer(data.commands, name="data")
 
 
 @app.command()
@@ -59,38 +58,6 @@ def evaluate(
         print(json.dumps(means | {"count": len(samples)} | details, indent=2))
     else:
         print_table(str(folder), {folder.resolve().name: (len(samples), {protocol: summaries})})
-
-
-@data.command()
-def check(
-    name: str, root: Annotated[Path | None, typer.Option(help="The set's folder.")] = None
-) -> None:
-    """Find a set, pair and decode every image, and print its counts and fingerprints."""
-    from lle_lightning.data.layouts import find
-    from lle_lightning.data.pairing import fingerprint
-    from lle_lightning.data.spec import load_spec
-
-    spec = load_spec(name, root)
-    splits = find(spec)
-
-    from lle_lightning.data.store import Store
-
-    for split, samples in splits.items():
-        Store(limit=0).scan(samples)
-        kind = "pairs" if samples[0].reference else "images without references"
-        expected = spec.expected.get(split, len(samples))
-        differs = f" (the papers' copy has {expected})" if expected != len(samples) else ""
-        print(f"{name} {split}: {len(samples)} {kind}{differs}, fingerprint {fingerprint(samples)}")
-
-
-@data.command()
-def download(name: str) -> None:
-    """Download a set into LLE_DATA_DIR, unless it is there."""
-    from lle_lightning.data.download import find_or_download
-    from lle_lightning.data.spec import load_spec
-
-    splits = find_or_download(load_spec(name))
-    say(f"{name} is ready: {sum(map(len, splits.values()))} images.")
 
 
 @app.command()
