@@ -1,9 +1,11 @@
+import kornia
 import numpy as np
 import pytest
 import torch
 from torchmetrics.functional.image import peak_signal_noise_ratio
 
 from lle_lightning.data.pairing import pair
+from lle_lightning.metrics.fidelity import mean_ssim
 from lle_lightning.metrics.folders import score_files
 from lle_lightning.metrics.scorer import Scorer, match_mean, quantise, summarise
 
@@ -53,3 +55,14 @@ def test_gt_mean_is_one_gain_from_luma():
 def test_an_empty_score_is_counted_and_does_not_poison_the_mean():
     summary = summarise([{"niqe": 2.0}, {"niqe": None}, {"niqe": 4.0}])["niqe"]
     assert summary == {"mean": 3.0, "std": np.std([2, 4]), "count": 2}
+
+
+@pytest.mark.parametrize("shape", [(1, 3, 11, 11), (2, 3, 20, 31)])
+def test_ssim_and_its_gradient_agree_with_kornia(shape):
+    reference = torch.rand(shape)
+    output = (reference + torch.rand(shape) / 4).requires_grad_()
+    with torch.autocast("cpu", torch.bfloat16):
+        ours = mean_ssim(output, reference)
+    expected = kornia.metrics.ssim(output, reference, 11, padding="valid").mean()
+    torch.testing.assert_close(ours, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(x, output)[0] for x in (ours, expected)))
