@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -14,16 +15,18 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from lle_lightning.errors import UserError
-from lle_lightning.networks import Network
-from lle_lightning.networks.apply import enhance
+from lle_lightning.networks import Network, tuning
+from lle_lightning.networks.apply import enhance_into
 from lle_lightning.networks.precision import has_bfloat16
 from lle_lightning.networks.prior import blind_prior
-from lle_lightning.networks.thumbnail import FULL_SCALE, to_unit
+from lle_lightning.networks.thumbnail import FULL_SCALE
 from lle_lightning.networks.weights import Card, load_weights
 from lle_lightning.paths import DEFAULT_MODEL
 
 MAX_PIXELS = 250_000_000
 """The most pixels in one image."""
+KEPT_BYTES = 2**28
+"""Of freed memory, for the next tile or image."""
 Picture = TypeVar("Picture", NDArray[Any], Image.Image, Tensor)
 
 
@@ -34,12 +37,22 @@ class Enhancer:
     """
 
     def __init__(
-        self, network: Network, card: Card, device: str | None = None, bfloat16: bool | None = None
+        self,
+        network: Network,
+        card: Card,
+        device: str | None = None,
+        bfloat16: bool | None = None,
+        plain: bool = False,
     ) -> None:
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        self.bfloat16 = has_bfloat16(self.device.type) if bfloat16 is None else bfloat16
-        self.network = network.eval().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        native = not plain and has_bfloat16(self.device.type)
+        self.bfloat16 = native if bfloat16 is None else bfloat16
+        layout = torch.contiguous_format if plain else torch.channels_last
+        self.network = network.eval().to(self.device, memory_format=layout)  # type: ignore[call-overload]
         self.card = card
+        self.plain = plain
+        if not plain:
+            tuning.keep_freed_memory(KEPT_BYTES)
 
     @classmethod
     def load(
@@ -47,9 +60,13 @@ class Enhancer:
         name_or_file: str | Path = DEFAULT_MODEL,
         device: str | None = None,
         bfloat16: bool | None = None,
+        plain: bool = False,
     ) -> Self:
-        """By default on CUDA when present, and in bfloat16 where the hardware has it."""
-        return cls(*load_weights(name_or_file), device, bfloat16)
+        """By default on CUDA when present, and in bfloat16 where the hardware has it.
+
+        `plain` gives up speed and bounded memory: float32, the default layout and no tiles.
+        """
+        return cls(*load_weights(name_or_file), device, bfloat16, plain)
 
     def __call__(
         self,
@@ -75,18 +92,14 @@ class Enhancer:
         output = torch.empty_like(batch)
         colours = 3 if batch.shape[1] >= 3 else 1
         output[:, colours:] = batch[:, colours:]
-        with torch.no_grad():
-            for planes, out in zip(batch.split(1), output.split(1), strict=True):
+        for planes, out in zip(batch.split(1), output.split(1), strict=True):
+            with self._running():
                 photo = _rgb(planes).to(self.device)
                 if prior is None:
                     wanted = self._blind_prior(photo, gamma, brightness)
                 else:
                     wanted = torch.tensor([[float(value) for value in prior]], device=self.device)
-                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-                    unit = enhance(self.network, to_unit(photo).contiguous(), wanted)
-                unit = unit if colours == 3 else unit.mean(dim=1, keepdim=True)
-                scale = FULL_SCALE.get(out.dtype)
-                out[:, :colours] = unit.mul(scale).round() if scale else unit
+                enhance_into(out[:, :colours], self.network, photo, wanted)
         if isinstance(image, np.ndarray):
             return output[0].permute(1, 2, 0).contiguous().numpy().reshape(image.shape)
         return output.reshape(image.shape)
@@ -100,10 +113,16 @@ class Enhancer:
         batch = _as_batch(np.asarray(_upright(image)) if isinstance(image, Image.Image) else image)
         if len(batch) > 1:
             raise UserError(f"prior_for takes one image, not a batch of {len(batch)}.")
-        with torch.no_grad():
+        with self._running():
             wanted = self._blind_prior(_rgb(batch).to(self.device), gamma, brightness)
         red, green, blue = wanted[0].tolist()
         return red, green, blue
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        precision = torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+        with torch.no_grad(), precision, tuning.plain(self.plain):
+            yield
 
     def _blind_prior(self, photo: Tensor, gamma: float | None, brightness: float | None) -> Tensor:
         return blind_prior(self.network, photo, self.card.target_mean, gamma, brightness)

@@ -5,16 +5,18 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-BAND_PIXELS = 2**15
+from lle_lightning.networks.tuning import tuned_for_cpu
+
+BAND_VALUES = 2**19
 
 
 def in_bands(function: Callable[..., Tensor], *maps: Tensor) -> Tensor:
     """`function(*maps)`, for B×C×H×W maps and a function whose rows do not depend on each other.
 
-    On a CPU, a large image's temporaries then stay in the cache and need no fresh pages.
+    On a CPU, a large image's temporaries then stay in the cache, in the backward pass too.
     """
-    if torch.is_grad_enabled() or not maps[0].is_cpu:
+    if not tuned_for_cpu(maps[0]) or (largest := max(map(torch.numel, maps))) <= BAND_VALUES:
         return function(*maps)
-    rows = max(1, BAND_PIXELS // maps[0].shape[3])
+    rows = max(1, BAND_VALUES * maps[0].shape[2] // largest)
     bands = zip(*(whole.split(rows, dim=2) for whole in maps), strict=True)
     return torch.cat([function(*band) for band in bands], dim=2)

@@ -36,6 +36,8 @@ class Network(nn.Module):
     """The pixels that a tile needs around itself. `None` if the network only runs whole."""
     stride: int = 1
     """A tile's corner and the halo are multiples of this."""
+    whole_pixels: int = 2**20
+    """A photo of up to this many pixels is not tiled. The benchmarks' images are within it."""
 
     def __init_subclass__(cls, name: str | None = None, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

@@ -48,7 +48,7 @@ class CurveEstimator(nn.Module):
             self.dropouts.append(drop(dropout_rate) if layer in dropout else nn.Identity())
 
     def forward(self, image: Tensor) -> Tensor:
-        features = image.contiguous(memory_format=torch.channels_last)
+        features = image
         kept: dict[int, Tensor] = {}
         stages = zip(self.convolutions, self.dropouts, strict=True)
         for layer, (convolution, dropout) in enumerate(stages, start=1):

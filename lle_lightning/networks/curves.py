@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import torch
 from torch import Tensor
 
 from lle_lightning.networks.bands import in_bands
@@ -39,7 +38,7 @@ def iterate(curve: Callable[..., Tensor], image: Tensor, alphas: Tensor, *maps: 
     def steps(image: Tensor, alphas: Tensor, *maps: Tensor) -> Tensor:
         # Planar memory: in channels-last, three-channel slices defeat vectorisation.
         image = image.float().contiguous()
-        for alpha in alphas.float().contiguous().split(3, dim=1):
+        for alpha in alphas.float().split(3, dim=1):
             image = curve(image, alpha, *maps)
         return image
 
@@ -47,5 +46,5 @@ def iterate(curve: Callable[..., Tensor], image: Tensor, alphas: Tensor, *maps: 
 
 
 def squash(logits: Tensor) -> Tensor:
-    """tanh in float32, whatever precision the network ran in."""
-    return torch.tanh(logits.float())
+    """tanh in float32, whatever precision the network ran in, and in planes for the curves."""
+    return in_bands(lambda band: band.contiguous().float().tanh(), logits)

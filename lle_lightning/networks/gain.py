@@ -2,18 +2,23 @@
 
 from torch import Tensor
 
-from lle_lightning.networks.base import Network, Prediction
+from lle_lightning.networks.base import Network, Prediction, Renderer
+from lle_lightning.networks.prior import channel_means
 
 
 class Gain(Network, name="gain"):
     """Multiplies each channel so that its mean becomes the prior's, before clipping."""
 
     takes_prior = True
+    halo = 0
 
     def __init__(self) -> None:
         super().__init__()
 
-    def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
+    def renderer(self, photo: Tensor, prior: Tensor | None) -> Renderer:
         assert prior is not None
-        means = image.mean(dim=(2, 3), keepdim=True).clamp_min(1e-8)
-        return Prediction(image * (prior[:, :, None, None] / means))
+        gain = prior / channel_means(photo).clamp_min(1e-8)
+        return lambda tile, top, left: tile * gain[:, :, None, None]
+
+    def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
+        return Prediction(self.renderer(image, prior)(image, 0, 0))

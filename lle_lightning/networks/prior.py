@@ -1,15 +1,22 @@
 """Priors: the wanted mean of each channel, B×3 in 0..1."""
 
+from typing import cast
+
 from torch import Tensor
 
 from lle_lightning.networks.base import Network
 from lle_lightning.networks.thumbnail import to_unit
-from lle_lightning.networks.tone import solve_gain, tone
+from lle_lightning.networks.tone import with_mean
+from lle_lightning.networks.tuning import is_plain
 
 
 def channel_means(image: Tensor) -> Tensor:
     """For B×3×H×W of any depth. Of the reference, this is the oracle prior (Priori DCE, Eq. 1)."""
-    return to_unit(image).mean(dim=(2, 3))
+    height, width = image.shape[2:]
+    # A band at a time, since a float copy of a large photo would not fit.
+    bands = [image] if is_plain() else image.split(max(1, 2**18 // width), dim=2)
+    sums = sum(to_unit(band.contiguous()).sum(dim=(2, 3)) for band in bands)
+    return cast(Tensor, sums) / (height * width)
 
 
 def blind_prior(
@@ -26,9 +33,7 @@ def blind_prior(
     at least 1, so that a well-lit photo is not asked to become darker.
     """
     if gamma is None and (own := network.own_prior(image)) is not None:
-        if brightness is None:
-            return own
-        return tone(own, solve_gain(own, own.new_tensor(brightness)))
+        return own if brightness is None else with_mean(own, own.new_tensor(brightness))
     means = channel_means(image)
     if gamma is not None:
         return (means * gamma).clamp(0, 1)

@@ -8,9 +8,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lle_lightning.networks import curves
-from lle_lightning.networks.base import Network, Prediction, require
-from lle_lightning.networks.curve_estimator import CurveEstimator, initialise
+from lle_lightning.networks.base import Network, Prediction, Renderer, require
+from lle_lightning.networks.curve_estimator import LAYERS, CurveEstimator, initialise
+from lle_lightning.networks.tiles import Tile, cut_into_tiles
 
+FUSION_HALO = 2
 DARKEST_MEAN = 1 / 255 / 3
 """The least non-zero channel mean of an 8-bit pixel: the floor under Eq. 2's divisor."""
 
@@ -30,19 +32,34 @@ def noise_map(image: Tensor) -> Tensor:
 
 def box_blur(image: Tensor, size: int) -> Tensor:
     """Mean over the part of a size×size window that lies inside the image."""
-    for window in (1, size), (size, 1):
-        padding = (window[0] // 2, window[1] // 2)
-        image = F.avg_pool2d(image, window, 1, padding, count_include_pad=False)
-    return image
+    channels, reach = image.shape[1], size // 2
+    ones = image.new_ones(channels, 1, 1, size)
+    sums = image.contiguous(memory_format=torch.channels_last)
+    with torch.autocast(image.device.type, enabled=False):
+        sums = F.conv2d(sums, ones, padding=(0, reach), groups=channels)
+        sums = F.conv2d(sums, ones.mT, padding=(reach, 0), groups=channels)
+    rows, columns = (
+        1 + place.clamp_max(reach) + place.flip(0).clamp_max(reach)
+        for place in (torch.arange(side, device=image.device) for side in image.shape[2:])
+    )
+    return sums.contiguous() / (rows[:, None] * columns).to(image.dtype)
 
 
-def transposed_attention(key: Tensor, query: Tensor, value: Tensor) -> Tensor:
-    """softmax(K Qᵀ / √C) V between channels, not pixels (Eq. 6); all are B×C×H×W.
+def channel_products(key: Tensor, query: Tensor) -> Tensor:
+    """3×B×C×C: K Qᵀ, K Kᵀ and Q Qᵀ of B×C×H×W maps. Those of a photo's tiles add up."""
+    # Row by row: one float32 sum over a million pixels is off by a percent.
+    key, query = key.transpose(1, 2), query.transpose(1, 2)
+    return torch.stack([key @ query.mT, key @ key.mT, query @ query.mT]).float().sum(dim=2)
+
+
+def transposed_attention(products: Tensor, value: Tensor) -> Tensor:
+    """softmax(K Qᵀ / √C) V between channels, not pixels (Eq. 6); V is B×C×H×W.
 
     Each channel of K and Q is scaled to unit length, so that the map does not depend on size.
     """
-    key, query = (F.normalize(x.flatten(2).float(), dim=2, eps=1e-6) for x in (key, query))
-    attention = torch.softmax(key @ query.mT / math.sqrt(key.shape[1]), dim=2)
+    of_key, of_query = products[1:].diagonal(dim1=2, dim2=3).clamp_min(1e-12).rsqrt()
+    cosines = products[0] * of_key[:, :, None] * of_query[:, None]
+    attention = torch.softmax(cosines / math.sqrt(value.shape[1]), dim=2)
     return (value.flatten(2).mT @ attention.mT.to(value.dtype)).mT.reshape(value.shape)
 
 
@@ -62,14 +79,21 @@ class NoiseFusion(nn.Module):
             nn.Conv2d(channels, channels, 1), nn.ReLU(inplace=True), nn.Conv2d(channels, 3, 1)
         )
 
-    def forward(self, image: Tensor, noise: Tensor) -> Tensor:
-        image, noise = (x.contiguous(memory_format=torch.channels_last) for x in (image, noise))
-        features = F.relu(self.embed_image(image))
-        semantic = self.embed_noise(torch.sigmoid(self.activation(features)) * noise)
-        attended = transposed_attention(
-            self.key(features), self.query(semantic), self.value(features)
-        )
-        fused: Tensor = image + self.beta * self.feed_forward(attended + semantic)
+    def _embed(self, image: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        features = F.relu(self.embed_image(image), inplace=True)
+        return features, self.embed_noise(noise * torch.sigmoid(self.activation(features)))
+
+    def products(self, image: Tensor, tile: Tile) -> Tensor:
+        """A tile's share of the photo's `channel_products`."""
+        features, semantic = self._embed(image, noise_map(image))
+        return channel_products(tile.trim(self.key(features)), tile.trim(self.query(semantic)))
+
+    def forward(self, image: Tensor, noise: Tensor, products: Tensor | None = None) -> Tensor:
+        features, semantic = self._embed(image, noise)
+        if products is None:
+            products = channel_products(self.key(features), self.query(semantic))
+        attended = transposed_attention(products, self.value(features))
+        fused: Tensor = image + self.beta * self.feed_forward(semantic + attended)
         return fused
 
 
@@ -99,10 +123,22 @@ class ZLEN(Network, name="zlen"):
             [width, *[2 * width] * 5], k, skips, dropout, dropout_rate, channel_dropout
         )
         self.floats_per_pixel = 8 * width + 9 * k
+        self.halo = max(LAYERS + FUSION_HALO, noise_blur // 2 + 1)
         initialise(self, init_std)
 
-    def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
+    def renderer(self, photo: Tensor, prior: Tensor | None) -> Renderer:
+        """A first pass over the tiles gives the attention of the whole photo."""
+        products = None
+        if self.fusion is not None:
+            tiles = cut_into_tiles(self, photo, FUSION_HALO)
+            products = sum(self.fusion.products(tile.cut(photo), tile) for tile in tiles)
+        return lambda tile, top, left: self(tile, prior, products).image
+
+    def forward(
+        self, image: Tensor, prior: Tensor | None = None, products: Tensor | None = None
+    ) -> Prediction:
         noise = noise_map(image.float())
-        alphas = self.estimator(image if self.fusion is None else self.fusion(image, noise))
-        term = self.noise_scale * box_blur(noise, self.noise_blur).contiguous()
+        fused = image if self.fusion is None else self.fusion(image, noise, products)
+        alphas = self.estimator(fused)
+        term = self.noise_scale * box_blur(noise, self.noise_blur)
         return Prediction(curves.iterate(curves.noisy_quadratic, image, alphas, term), alphas)

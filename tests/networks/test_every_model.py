@@ -2,10 +2,13 @@ import pytest
 import torch
 
 from lle_lightning.data.datasets import Batch
+from lle_lightning.data.lessons import Lesson
 from lle_lightning.errors import UserError
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.networks import build_network
 from lle_lightning.networks.apply import enhance
+from lle_lightning.networks.thumbnail import thumbnail
+from lle_lightning.networks.tuning import plain
 from lle_lightning.training.assembly import module_of, network_of
 from lle_lightning.training.studies import compose_job
 from tests.fakes import options
@@ -30,12 +33,20 @@ def test_any_size_comes_back_the_same(module):
 
 
 def test_inference_in_bands_equals_the_whole_image(module, monkeypatch):
-    monkeypatch.setattr("lle_lightning.networks.bands.BAND_PIXELS", 100)
+    monkeypatch.setattr("lle_lightning.networks.bands.BAND_VALUES", 1000)
     network, image, prior = module.network.eval(), torch.rand(2, 3, 21, 30), torch.rand(2, 3)
     with torch.no_grad():
         banded = enhance(network, image, prior)
-    torch.testing.assert_close(banded, enhance(network, image, prior))
+    with plain():
+        torch.testing.assert_close(banded, enhance(network, image, prior))
     network.train()
+
+
+def batch_for(module, image):
+    if not getattr(module, "mix", None):
+        return Batch(image, image)
+    small, pixel = thumbnail(image), torch.full((2, 2), 0.01)
+    return Lesson(image, image, small, small, 0 * pixel, pixel, torch.tensor([True, False]))
 
 
 @pytest.mark.parametrize("bfloat16", [False, True])
@@ -45,7 +56,7 @@ def test_black_grey_and_white_give_finite_float32_outputs_and_gradients(module, 
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
             output = enhance(module.network, image, torch.full((2, 3), 0.5))
             trains = bool(list(module.parameters()))
-            loss = module.losses(Batch(image, image))["total"] if trains else output.sum()
+            loss = module.losses(batch_for(module, image))["total"] if trains else output.sum()
         assert output.dtype == loss.dtype == torch.float32
         assert output.isfinite().all()
         if trains:

@@ -3,7 +3,8 @@ import math
 import pytest
 import torch
 
-from lle_lightning.networks.global_attention import GlobalAttention
+from lle_lightning.networks.global_attention import WIDE, GlobalAttention
+from lle_lightning.networks.tuning import plain
 
 
 def code(channels, position, size):
@@ -48,3 +49,18 @@ def test_coordinates_stay_float32_under_autocast():
     with torch.autocast("cpu", torch.bfloat16):
         attention(torch.randn(1, 8, 4, 4))
     assert seen == [torch.float32]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (9, 7)])
+def test_the_tuned_path_has_the_plain_ones_values_and_gradients(monkeypatch, size):
+    monkeypatch.setattr("lle_lightning.networks.bands.BAND_VALUES", 2000)
+    attention = GlobalAttention(WIDE)
+    attention.locate.weight.data.normal_(std=0.1)
+    features = torch.randn(2, WIDE, *size, requires_grad=True)
+    results = []
+    for is_plain in False, True:
+        with plain(is_plain):
+            output = attention(features)
+        inputs = [features, *attention.parameters()]
+        results.append([output, *torch.autograd.grad(output.square().mean(), inputs)])
+    torch.testing.assert_close(*results)

@@ -6,7 +6,13 @@ from lle_lightning.analysis.runtime import macs
 from lle_lightning.networks import Network, build_network
 from lle_lightning.networks.prior import blind_prior
 from lle_lightning.networks.priori import cross_concat
-from lle_lightning.networks.zlen import colour_map, noise_map, transposed_attention
+from lle_lightning.networks.zlen import (
+    box_blur,
+    channel_products,
+    colour_map,
+    noise_map,
+    transposed_attention,
+)
 from lle_lightning.training.assembly import network_of
 from lle_lightning.training.studies import compose_job
 
@@ -86,7 +92,7 @@ def test_colour_and_noise_maps_by_hand():
 
 def test_transposed_attention_against_a_loop_over_channels():
     key, query, value = torch.randn(3, 1, 4, 3, 5)
-    output = transposed_attention(key, query, value)
+    output = transposed_attention(channel_products(key, query), value)
     for channel in range(4):
         logits = torch.cosine_similarity(key[0, channel].flatten()[None], query[0].flatten(1)) / 2
         expected = sum(w * plane for w, plane in zip(logits.softmax(0), value[0], strict=True))
@@ -118,3 +124,10 @@ def test_zlen_has_the_papers_layers_and_initialisation():
     assert rates == [None, None, None, None, 0.1, None, 0.1]
     assert estimator.convolutions[3].weight.std().item() == pytest.approx(0.02, rel=0.03)
     assert not estimator.convolutions[3].bias.any()
+
+
+@pytest.mark.parametrize("size", [1, 5, 15])
+def test_box_blur_is_the_mean_of_the_window_inside_the_image(size):
+    image = torch.rand(2, 3, 9, 20)
+    expected = nn.functional.avg_pool2d(image, size, 1, size // 2, count_include_pad=False)
+    torch.testing.assert_close(box_blur(image, size), expected)
