@@ -1,18 +1,21 @@
 """Image files, and the arrays and tensors that they become."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from lle_lightning.errors import UserError
 from lle_lightning.files import write_atomically
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 Pixels = NDArray[Any]
 """H×W×3 of uint8 or uint16, in RGB order."""
@@ -63,6 +66,8 @@ def shrink(pixels: Pixels, max_side: int) -> Pixels:
 
 def to_tensor(pixels: Pixels) -> Tensor:
     """3×H×W float32 in 0..1."""
+    import torch  # Reading and scoring files do without it.
+
     planes = torch.from_numpy(pixels.transpose(2, 0, 1).astype(np.float32, order="C"))
     return planes.div_(np.iinfo(pixels.dtype).max)
 

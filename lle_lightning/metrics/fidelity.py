@@ -1,18 +1,10 @@
-"""PSNR and SSIM of B×3×H×W images in 0..1."""
+"""SSIM of B×3×H×W tensors in 0..1, with a gradient."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from lle_lightning.metrics.ssim import WINDOW, ssim_map
-
-PSNR_OF_EQUAL_IMAGES = 100.0
-"""A cap, since infinity would poison a mean and is not JSON."""
-
-
-def psnr(output: Tensor, reference: Tensor) -> Tensor:
-    """Over the RGB values of one image."""
-    return (-10 * F.mse_loss(output, reference).log10()).clamp_max(PSNR_OF_EQUAL_IMAGES)
 
 
 def mean_ssim(output: Tensor, reference: Tensor) -> Tensor:

@@ -1,13 +1,15 @@
 """LPIPS, NIQE and PI: the metrics that need weights."""
 
+import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from lle_lightning.data.images import Pixels, to_tensor
 from lle_lightning.transfer import DownloadError, download
 
 _PYIQA = "https://huggingface.co/chaofengc/IQA-PyTorch-Weights/resolve/main"
@@ -22,6 +24,16 @@ Measure = Callable[..., Tensor]
 
 class Unavailable(Exception):
     """The message is the reason. It is stored with results, so it holds no local path."""
+
+
+def apply(measure: Measure, images: Sequence[Pixels], device: torch.device | None) -> float:
+    """By default on CUDA when present. NaN where the metric is undefined."""
+    device = device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    with torch.no_grad(), torch.autocast(device.type, enabled=False):
+        try:
+            return float(measure(*(to_tensor(image)[None].to(device) for image in images)))
+        except (RuntimeError, AssertionError):  # NIQE's statistics, on a flat image.
+            return math.nan
 
 
 def weights_file(name: str) -> Path:

@@ -1,17 +1,21 @@
 """Scoring one image, and summarising many."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, pstdev
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
-import torch
-from torch import Tensor
-
-from lle_lightning.metrics import fidelity, learned
+from lle_lightning.data.images import Pixels, to_pixels
+from lle_lightning.metrics import pixel_scores
 from lle_lightning.metrics.names import METRICS
 
+if TYPE_CHECKING:
+    from torch import Tensor, device
+
 Scores = dict[str, float | None]
+_ON_PIXELS = {"psnr": pixel_scores.psnr, "ssim": pixel_scores.ssim}
 LUMA = (0.299, 0.587, 0.114)
 
 
@@ -45,37 +49,45 @@ class Scorer:
     """Loads every metric at once. Those that cannot be had are in `unavailable`, with why."""
 
     def __init__(self, names: Iterable[str] = METRICS) -> None:
-        self.measures: dict[str, learned.Measure] = {}
+        self.measures: dict[str, Callable[..., float]] = {}
         self.unavailable: dict[str, str] = {}
-        plain: dict[str, learned.Measure] = {"psnr": fidelity.psnr, "ssim": fidelity.mean_ssim}
+        self._device: device | None = None
         for name in names:
-            try:
-                self.measures[name] = plain.get(name) or getattr(learned, name)()
-            except learned.Unavailable as reason:
-                self.unavailable[name] = str(reason)
-            except Exception as error:  # Damaged weights fail in many ways; none may end a run.
-                self.unavailable[name] = f"its weights or library failed ({type(error).__name__})"
+            if name in _ON_PIXELS:
+                self.measures[name] = _ON_PIXELS[name]
+            else:
+                self._load(name)
 
-    def __call__(self, output: Tensor, reference: Tensor | None = None) -> Scores:
-        """Score 1×3×H×W images that are already quantised. A score that fails is `None`."""
+    def _load(self, name: str) -> None:
+        from lle_lightning.metrics import learned  # PSNR and SSIM do without torch.
+
+        try:
+            measure = getattr(learned, name)()
+        except learned.Unavailable as reason:
+            self.unavailable[name] = str(reason)
+        except Exception as error:  # Damaged weights fail in many ways; none may end a run.
+            self.unavailable[name] = f"its weights or library failed ({type(error).__name__})"
+        else:
+            self.measures[name] = lambda *images: learned.apply(measure, images, self._device)
+
+    def score(self, output: Pixels, reference: Pixels | None = None) -> Scores:
+        """Of H×W×3 arrays of 8 bits. A score that fails is `None`."""
         scores: Scores = {}
-        with torch.no_grad(), torch.autocast(output.device.type, enabled=False):
-            for name, measure in self.measures.items():
-                metric = METRICS[name]
-                if metric.needs_reference and reference is None:
-                    continue
-                images = (output, reference) if metric.needs_reference else (output,)
-                fits = min(output.shape[-2:]) >= metric.smallest_side
-                scores[name] = _attempt(measure, images) if fits else None
+        for name, measure in self.measures.items():
+            metric = METRICS[name]
+            if metric.needs_reference and reference is None:
+                continue
+            images = (output, reference) if metric.needs_reference else (output,)
+            value = measure(*images) if min(output.shape[:2]) >= metric.smallest_side else math.nan
+            scores[name] = value if math.isfinite(value) else None
         return scores
 
-
-def _attempt(measure: learned.Measure, images: Sequence[Tensor | None]) -> float | None:
-    try:
-        value = float(measure(*images))
-    except (RuntimeError, AssertionError):  # NIQE's statistics are undefined on a flat image.
-        return None
-    return value if math.isfinite(value) else None
+    def __call__(self, output: Tensor, reference: Tensor | None = None) -> Scores:
+        """Of 1×3×H×W tensors in 0..1. An output that holds NaN has no scores."""
+        self._device = output.device
+        images = (to_pixels(image[0]) for image in (output, reference) if image is not None)
+        scores = self.score(*images)
+        return dict.fromkeys(scores) if output.isnan().any() else scores
 
 
 def summarise(scores: Sequence[Scores]) -> dict[str, Summary]:

@@ -1,11 +1,12 @@
 import json
+import subprocess
 import sys
 
 import pytest
 
 from lle_lightning.cli.app import main
-from lle_lightning.data.images import read_image
-from tests.fakes import write_layout
+from lle_lightning.data.images import read_image, write_image
+from tests.fakes import scene, write_layout
 
 
 @pytest.fixture
@@ -72,3 +73,36 @@ def test_the_demo_brightens_and_reports(lle, tmp_path):
     panel = read_image(folder / "before_after" / "coffee-1.png")
     assert panel[:, 240:].mean() > 3 * panel[:, :240].mean()
     assert (folder / "report.html").read_text(encoding="utf-8").count('class="compare"') == 4
+
+
+@pytest.mark.parametrize("arguments", ["--help", "evaluate x --reference y --metric ssim"])
+def test_help_and_plain_scores_load_no_torch(tmp_path, arguments):
+    write_layout(tmp_path, {"all": ["x", "y"]}, all=1)
+    code = "from lle_lightning.cli.app import main; main()"
+    command = [sys.executable, "-X", "importtime", "-c", code, *arguments.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert "torch" not in imported
+
+
+@pytest.mark.parametrize(("flags", "protocol"), [([], "as given"), (["--gt-mean"], "gt_mean")])
+def test_the_protocol_stands_beside_the_scores(lle, tmp_path, flags, protocol):
+    write_layout(tmp_path, {"all": ["x", "y"]}, all=1)
+    command = ["evaluate", tmp_path / "x", "--reference", tmp_path / "y", "--metric=psnr", *flags]
+    assert protocol in lle(*command)[1]
+    assert json.loads(lle(*command, "--json")[1])["protocol"] == protocol
+
+
+def test_evaluate_pairs_by_name_and_names_orphans_and_other_sizes(lle, tmp_path):
+    command = ["evaluate", tmp_path / "x", "--reference", tmp_path / "y", "--metric=psnr", "--json"]
+    for seed, (own, reference) in enumerate([("a.png", "A.png"), ("B.png", "b.bmp")]):
+        write_image(tmp_path / "x" / own, scene(seed))
+        write_image(tmp_path / "y" / reference, scene(seed))
+    assert json.loads(lle(*command)[1])["psnr"] == 100
+    write_image(tmp_path / "x/c.png", scene(2))
+    status, out, err = lle(*command)
+    assert (status, out, "c.png" in err) == (1, "", True)
+    write_image(tmp_path / "y/c.png", scene(2, (20, 30)))
+    status, out, err = lle(*command)
+    assert (status, out, "30×20" in err) == (1, "", True)

@@ -2,12 +2,15 @@ import kornia
 import numpy as np
 import pytest
 import torch
+from skimage.metrics import structural_similarity
 from torchmetrics.functional.image import peak_signal_noise_ratio
 
+from lle_lightning.data.images import to_tensor
 from lle_lightning.data.pairing import pair
 from lle_lightning.metrics.fidelity import mean_ssim
 from lle_lightning.metrics.folders import score_files
 from lle_lightning.metrics.scorer import Scorer, match_mean, quantise, summarise
+from tests.fakes import dim, scene
 
 
 def test_the_dark_inputs_reference_values(shared):
@@ -66,3 +69,20 @@ def test_ssim_and_its_gradient_agree_with_kornia(shape):
     expected = kornia.metrics.ssim(output, reference, 11, padding="valid").mean()
     torch.testing.assert_close(ours, expected)
     torch.testing.assert_close(*(torch.autograd.grad(x, output)[0] for x in (ours, expected)))
+
+
+@pytest.mark.parametrize("size", [(11, 11), (74, 20), (150, 33)])
+def test_the_ssim_score_agrees_with_scikit_image_and_the_loss(size):
+    reference = scene(0, size)
+    output = dim(reference, 0.7) + np.random.default_rng(0).integers(0, 40, (*size, 3), np.uint8)
+    expected = structural_similarity(
+        output, reference, channel_axis=2, gaussian_weights=True, use_sample_covariance=False
+    )
+    assert Scorer(["ssim"]).score(output, reference)["ssim"] == pytest.approx(expected, abs=1e-5)
+    loss = mean_ssim(to_tensor(output)[None], to_tensor(reference)[None])
+    assert loss.item() == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_diverged_output_is_not_scored_as_black():
+    reference = torch.zeros(1, 3, 16, 16)
+    assert Scorer(["psnr", "ssim"])(reference / 0, reference) == {"psnr": None, "ssim": None}
