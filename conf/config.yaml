@@ -11,6 +11,7 @@ defaults:
 seed: 0
 train: true
 weights: null # A name or a file: scored with train=false, else fine-tuned.
+extra_data: null # A second set, read without references, for priori_lite and zlen_plus.
 test_data: null # A set or a list of them. By default the training set's own test split.
 test_root: null # The folder of test_data, when that is one set.
 test_split: test # `val` scores the validation cut instead, for making design choices.

@@ -66,6 +66,12 @@ class RunFolder:
             path.stem for path in self.preview(dataset, "any", "dark").parent.glob("*.jpg")
         )
 
+    def is_whole(self, results: dict[str, Any]) -> bool:
+        """Whether the files that go with these results are still there."""
+        needed = [self.weights, self.history] if results.get("training") else []
+        needed += [] if "analysis" in results else [self.per_image]
+        return all(path.exists() for path in needed)
+
     def read_results(self) -> dict[str, Any]:
         try:
             results: dict[str, Any] = json.loads(self.results.read_bytes())

@@ -8,7 +8,7 @@ from lle_lightning.data.download import find_or_download
 from lle_lightning.data.spec import load_spec
 from lle_lightning.run_folder import RunFolder
 from lle_lightning.training import worker
-from lle_lightning.training.studies import compose_job
+from lle_lightning.training.config import compose_job
 from tests import fakes
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -38,6 +38,12 @@ def isolated(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def own_wandb_service():
+    """A child process would share the W&B helper of an earlier test, and shut it down."""
+    os.environ.pop("WANDB_SERVICE", None)
 
 
 @pytest.fixture

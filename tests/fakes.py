@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from lle_lightning.data.images import write_image
+from lle_lightning.networks.weights import load_weights
 from lle_lightning.paths import CONF
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -55,11 +56,15 @@ def run_py(*arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
 
+def tensors(folder):
+    return load_weights(folder.weights)[0].state_dict()
+
+
 def wandb_records(folder):
-    """The records of the one offline run in `folder`. The file is a LevelDB log."""
+    """The records of the newest offline run in `folder`. The file is a LevelDB log."""
     from wandb.proto.wandb_internal_pb2 import Record
 
-    (path,) = Path(folder).glob("wandb/offline-run-*/*.wandb")
+    (path,) = Path(folder).glob("wandb/latest-run/*.wandb")
     content, at, partial, records = path.read_bytes(), 7, b"", []
     while at + 7 <= len(content):
         if (left := -at % 32768) and left < 7:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from lle_lightning.terminal import say
+from lle_lightning.errors import refuse
+from lle_lightning.terminal import say, some
 
 commands = typer.Typer(no_args_is_help=True, help="Check or download a dataset.")
 
@@ -14,22 +15,29 @@ commands = typer.Typer(no_args_is_help=True, help="Check or download a dataset."
 def check(
     name: str, root: Annotated[Path | None, typer.Option(help="The set's folder.")] = None
 ) -> None:
-    """Find a set, pair and decode every image, and print its counts and fingerprints."""
-    from lle_lightning.data.layouts import find
-    from lle_lightning.data.pairing import fingerprint
+    """Pair and decode every image of a set; print its counts, and every fault in it."""
+    from lle_lightning.data.layouts import find, sides
+    from lle_lightning.data.selection import Selection
     from lle_lightning.data.spec import load_spec
 
     spec = load_spec(name, root)
     splits = find(spec)
 
-    from lle_lightning.data.store import Store
+    from lle_lightning.data.audit import Audit
 
-    for split, samples in splits.items():
-        Store(limit=0).scan(samples)
-        kind = "pairs" if samples[0].reference else "images without references"
-        expected = spec.expected.get(split, len(samples))
-        differs = f" (the papers' copy has {expected})" if expected != len(samples) else ""
-        print(f"{name} {split}: {len(samples)} {kind}{differs}, fingerprint {fingerprint(samples)}")
+    audit = Audit(*sides(splits))
+    selections = [Selection(spec, split, samples) for split, samples in splits.items()]
+    for note in filter(None, (selection.count_note() for selection in selections)):
+        say(note, "yellow")
+    refuse(audit.faults())
+    for part in selections:
+        kind = "pairs" if part.paired else "images without references"
+        counted = f"{name} {part.split}: {len(part.samples)} {kind}"
+        print(f"{counted}, fingerprint {part.fingerprint}")
+    if shared := audit.shared_references():
+        say(f"Test references that are also training references: {some(shared)}.", "yellow")
+    for other in spec.overlaps:
+        say(f"A model trained on {other} is refused on this test split, which overlaps it.")
 
 
 @commands.command()

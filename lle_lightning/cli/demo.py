@@ -1,8 +1,8 @@
 """`lle demo` and `lle report`."""
 
 import sys
-import time
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 from lle_lightning.run_folder import RunFolder
@@ -18,10 +18,10 @@ def write_run_report(path: Path) -> None:
 
 
 def run_demo(out: Path, overrides: Sequence[str]) -> None:
+    from lle_lightning.training.config import compose_job
     from lle_lightning.training.launch import launch
-    from lle_lightning.training.studies import compose_job
 
-    folder = RunFolder(out / time.strftime("%Y-%m-%d_%H-%M-%S"))
+    folder = RunFolder(out / f"{datetime.now():%Y-%m-%d_%H-%M-%S_%f}")
     if not launch(compose_job(["experiment=demo", *overrides]), folder):
         sys.exit(1)
 

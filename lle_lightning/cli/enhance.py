@@ -1,5 +1,6 @@
 """`lle enhance`, `lle serve` and `lle export`."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -73,6 +74,7 @@ def serve(
     with needs_extra("web"):
         from lle_lightning.inference import page
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Remove the uploads then too.
     page.serve(model, host, port)
 
 

@@ -15,10 +15,11 @@ from lle_lightning.reporting.sections import Section, study_section
 from lle_lightning.score_table import print_unavailable
 from lle_lightning.study import Study
 from lle_lightning.terminal import say
+from lle_lightning.training.config import compose_job
 from lle_lightning.training.job import LoggerSpec, typed_keys
 from lle_lightning.training.plan import Plan
 from lle_lightning.training.reproduce import Runner
-from lle_lightning.training.studies import compose_job, load_sweeps
+from lle_lightning.training.studies import load_sweeps
 from lle_lightning.training.tracking import track
 
 

@@ -1,14 +1,19 @@
 """`lle-run`, which is also `python run.py`."""
 
+import os
+import shlex
+import signal
 import sys
 from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
 
 from lle_lightning.errors import UserError
 from lle_lightning.files import write_atomically
@@ -17,6 +22,8 @@ from lle_lightning.run_folder import RunFolder
 from lle_lightning.terminal import errors_as_messages, say
 from lle_lightning.training.config import to_job
 from lle_lightning.training.launch import launch
+from lle_lightning.training.overrides import explain, quote_names
+from lle_lightning.training.worker import STOPPED
 
 
 class SweepStatus(Callback):
@@ -48,15 +55,25 @@ def _run(config: DictConfig) -> None:
         finished = launch(to_job(config, runtime.overrides.task), folder)
     except UserError as error:
         say(f"Error: {error}", "red")
-        write_atomically(folder.failure, f"{error}\n")
+        if sweeping:
+            write_atomically(folder.failure, f"{error}\n")
         finished = False
+    except KeyboardInterrupt:
+        place = f"sweep.dir={runtime.sweep.dir}" if sweeping else f"run.dir={folder.path}"
+        say(f"Stopped. To resume, run the same command with {shlex.quote(f'hydra.{place}')}")
+        raise
     if not finished and not sweeping:
         sys.exit(1)
 
 
 def main() -> None:
+    sys.argv[1:] = quote_names(sys.argv[1:])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors and does not print them.
     with errors_as_messages():
         try:
             _run()
         except KeyboardInterrupt:
-            sys.exit(130)
+            sys.exit(STOPPED)
+        except (HydraException, OmegaConfBaseException) as error:
+            raise explain(error) from None

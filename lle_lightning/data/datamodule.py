@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import torch
 from lightning import LightningDataModule, Trainer
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from lle_lightning.data.datasets import Shard, TrainingStream, alone, stack
+from lle_lightning.data.lessons import Lessons, Mix
 from lle_lightning.data.scenes import group_scenes, hold_out
 from lle_lightning.data.selection import Selection
 from lle_lightning.data.store import Entry, Store
@@ -34,7 +36,7 @@ class LowLightData(LightningDataModule):
     """Reads and checks every image when it is built, so that bad data fails before training.
 
     With `test_on_validation`, each test selection is a training set, and its validation cut is
-    scored.
+    scored. `extra` is a second set, whose photos only `Lessons` draw on.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class LowLightData(LightningDataModule):
         cache_gb: float = 4,
         workers: int | None = None,
         test_on_validation: bool = False,
+        extra: Selection | None = None,
     ) -> None:
         super().__init__()
         self.recipe = recipe
@@ -64,6 +67,7 @@ class LowLightData(LightningDataModule):
             entries = self.store.scan(training.samples)
             self.validation, own_test, self.train = cut(training, entries, bool(shared))
             self._check_sizes()
+        self.extra = cut(extra, self.store.scan(extra.samples), False)[-1] if extra else []
         self.test_store = Store(self.store.free)
         self.tests: dict[str, list[Entry]] = {}
         for test in tests:
@@ -94,7 +98,7 @@ class LowLightData(LightningDataModule):
     @property
     def seen_hashes(self) -> set[str]:
         """Validation images count: they choose the checkpoint."""
-        return {entry.hash for entry in self.train + self.validation}
+        return {entry.hash for entry in self.train + self.validation + self.extra}
 
     @property
     def reference_mean(self) -> float | None:
@@ -125,6 +129,20 @@ class LowLightData(LightningDataModule):
     def timetable(self) -> Timetable:
         return Timetable(self.recipe, len(self.train), self._trainer.world_size)
 
+    @property
+    def mix(self) -> Mix | None:
+        mix: Mix | None = getattr(self._trainer.lightning_module, "mix", None)
+        return mix
+
+    @cached_property
+    def _stream(self) -> Dataset[Any]:
+        view = self.recipe.view
+        if self.mix:
+            assert view is not None
+            return Lessons(self.train, self.extra, self.store, self.mix, view, self.seed)
+        samples = [entry.sample for entry in self.train]
+        return TrainingStream(samples, self.store, Augment(view, self.recipe.patch), self.seed)
+
     def train_dataloader(self) -> DataLoader[Any]:
         """One round, which Lightning counts as an epoch."""
         trainer, timetable = self._trainer, self.timetable
@@ -133,16 +151,15 @@ class LowLightData(LightningDataModule):
             [step * timetable.batch_size + offset + i for i in range(timetable.process_batch)]
             for step in timetable.round_steps(trainer.current_epoch)
         ]
-        augment = Augment(self.recipe.view, self.recipe.patch)
-        samples = [entry.sample for entry in self.train]
+        samples = [entry.sample for entry in self.train + self.extra]
         on_gpu = trainer.strategy.root_device.type == "cuda"
         # On a CPU with everything cached, workers would only take cores from training.
         needs_workers = on_gpu or any(sample not in self.store.held for sample in samples)
         automatic = min(4, os.cpu_count() or 1) if needs_workers else 0
         return DataLoader(
-            TrainingStream(samples, self.store, augment, self.seed),
+            self._stream,
             batch_sampler=batches,
-            collate_fn=stack,
+            collate_fn=None if self.mix else stack,
             num_workers=automatic if self.workers is None else self.workers,
             pin_memory=on_gpu,
             generator=torch.Generator(),  # Or it would draw from dropout's stream, unevenly.

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from lle_lightning.data.pairing import Sample, has_images, pair, pair_sequences, visible
+from lle_lightning.data.pairing import Sample, has_images, match, match_sequences, visible
 from lle_lightning.data.spec import DatasetSpec, Split
-from lle_lightning.errors import NotAtHand, UserError
+from lle_lightning.errors import NotAtHand, UserError, refuse
 from lle_lightning.paths import data_dir
 
 Splits = dict[Split, list[Sample]]
@@ -54,7 +54,7 @@ def _bases(spec: DatasetSpec) -> Iterator[Path]:
         yield from filter(None, (_descend(root, inner) for inner in [".", *spec.within]))
 
 
-def _match(base: Path, layout: dict[Split, list[str]]) -> dict[Split, list[Path]]:
+def _folders(base: Path, layout: dict[Split, list[str]]) -> dict[Split, list[Path]]:
     """The folders of those splits that are there: a test split alone is enough to score on."""
     splits = {}
     for split, names in layout.items():
@@ -64,12 +64,27 @@ def _match(base: Path, layout: dict[Split, list[str]]) -> dict[Split, list[Path]
     return splits
 
 
-def find(spec: DatasetSpec) -> Splits:
-    """The samples of each split. A set with no splits of its own has just `all`."""
+def _list(spec: DatasetSpec, faults: list[str]) -> Splits:
     for base in _bases(spec):
         labels = _descend(base, "Label") if spec.sequences else None
-        if labels and (samples := pair_sequences(base, labels)):
+        if labels and (samples := match_sequences(faults, base, labels)):
             return {"all": samples}
-        if best := max((_match(base, layout) for layout in spec.layouts), key=len):
-            return {split: pair(*folders) for split, folders in best.items()}
+        if best := max((_folders(base, layout) for layout in spec.layouts), key=len):
+            return {split: match(faults, *folders) for split, folders in best.items()}
     raise MissingData(spec)
+
+
+def sides(splits: Splits) -> tuple[list[Sample], list[Sample]]:
+    """The samples to train on, and those that must differ from them."""
+    return splits.get("train", []) + splits.get("all", []), splits.get("test", [])
+
+
+def find(spec: DatasetSpec) -> Splits:
+    """The samples of each split. A set with no splits of its own has just `all`."""
+    faults: list[str] = []
+    splits = _list(spec, faults)
+    if faults:  # Only then is anything decoded here, so that one attempt names all that is wrong.
+        from lle_lightning.data.audit import Audit
+
+        refuse(faults + Audit(*sides(splits)).faults())
+    return splits

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from lle_lightning.errors import UserError
+from lle_lightning.errors import MOST_NAMED, UserError, refuse
 from lle_lightning.terminal import some
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
@@ -43,18 +43,20 @@ def has_images(folder: Path) -> bool:
     return any(path.suffix.lower() in SUFFIXES + UNREAD_SUFFIXES for path in visible(folder))
 
 
-def images_by_key(folder: Path) -> dict[str, Path]:
+def _images_by_key(folder: Path, faults: list[str]) -> dict[str, Path]:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder.")
     found: dict[str, Path] = {}
     entries = [path for path in visible(folder) if not path.is_dir()]
     for path in entries:
-        if path.suffix.lower() in SUFFIXES:
-            other = found.setdefault(key_of(path.stem), path)
-            if other != path:
-                raise UserError(
-                    f"{other.name} and {path.name} in {folder} count as one name. Rename one."
-                )
+        if path.suffix.lower() not in SUFFIXES:
+            continue
+        if not path.is_file():
+            faults.append(f"{path} is a broken link, or not an ordinary file.")
+        elif (other := found.setdefault(key_of(path.stem), path)) != path:
+            faults.append(
+                f"{other.name} and {path.name} in {folder} count as one name. Rename one."
+            )
     # A raw file beside its JPEG is fine; alone, skipping it would shrink the set unseen.
     unread = [
         path.name
@@ -62,42 +64,50 @@ def images_by_key(folder: Path) -> dict[str, Path]:
         if path.suffix.lower() in UNREAD_SUFFIXES and key_of(path.stem) not in found
     ]
     if unread:
-        raise UserError(f"Convert the HEIC or raw files in {folder} to PNG: {some(unread)}.")
-    if not found:
-        raise UserError(f"No images directly inside {folder}. Expected {', '.join(SUFFIXES)}.")
+        faults.append(f"Convert the HEIC or raw files in {folder} to PNG: {some(unread)}.")
+    elif not found:
+        faults.append(f"No images directly inside {folder}. Expected {', '.join(SUFFIXES)}.")
     return found
 
 
-def pair(folder: Path, reference_folder: Path | None = None) -> list[Sample]:
-    images = images_by_key(folder)
+def match(faults: list[str], folder: Path, reference_folder: Path | None = None) -> list[Sample]:
+    """The samples that are in order. What is wrong with the rest is added to `faults`."""
+    images = _images_by_key(folder, faults)
     if reference_folder is None:
         return [Sample(path.stem, path) for path in images.values()]
-    references = images_by_key(reference_folder)
+    references = _images_by_key(reference_folder, faults)
     orphans = [
-        f"only in {where}: {some(names)}"
+        f"only in {where}: {some(names, MOST_NAMED)}"
         for where, own, other in [
             (folder, images, references),
             (reference_folder, references, images),
         ]
         if (names := [path.name for key, path in own.items() if key not in other])
     ]
-    if orphans:
-        raise UserError(f"Images pair by name, and some have no partner; {'; '.join(orphans)}.")
-    return [Sample(path.stem, path, references[key]) for key, path in images.items()]
+    if orphans and images and references:
+        faults.append(f"Images pair by name, and some have no partner; {'; '.join(orphans)}.")
+    return [Sample(p.stem, p, references[key]) for key, p in images.items() if key in references]
 
 
-def pair_sequences(part: Path, labels: Path) -> list[Sample]:
-    """`<part>/<scene>/<exposure>.jpg` against `<labels>/<scene>.jpg`."""
-    references = images_by_key(labels)
+def pair(folder: Path, reference_folder: Path | None = None) -> list[Sample]:
+    faults: list[str] = []
+    samples = match(faults, folder, reference_folder)
+    refuse(faults)
+    return samples
+
+
+def match_sequences(faults: list[str], part: Path, labels: Path) -> list[Sample]:
+    """As `match`, for `<part>/<scene>/<exposure>.jpg` against `<labels>/<scene>.jpg`."""
+    references = _images_by_key(labels, faults)
     samples = []
     for sequence in visible(part):
         if not sequence.is_dir() or not sequence.name.isdigit():
             continue
-        if sequence.name not in references:
-            raise UserError(f"{sequence} has no reference in {labels}.")
+        if not (reference := references.get(sequence.name)):
+            faults.append(f"{sequence} has no reference in {labels}.")
         scene = f"{part.name}-{sequence.name}"
-        for path in images_by_key(sequence).values():
-            samples.append(Sample(f"{scene}-{path.stem}", path, references[sequence.name], scene))
+        for path in _images_by_key(sequence, faults).values():
+            samples.append(Sample(f"{scene}-{path.stem}", path, reference, scene))
     return samples
 
 

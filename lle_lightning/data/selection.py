@@ -26,6 +26,14 @@ class Selection:
     def paired(self) -> bool:
         return self.samples[0].reference is not None
 
+    def count_note(self) -> str:
+        """Empty unless the count differs from that of the copy that the papers used."""
+        count, title = len(self.samples), self.spec.title
+        expected = self.spec.expected.get(self.split, count)
+        split = "" if self.split == "all" else f" {self.split}"
+        note = f"{title} has {count}{split} images here; the papers' copy has {expected}."
+        return note if count != expected else ""
+
     def describe(self) -> dict[str, object]:
         return {
             "title": self.spec.title,

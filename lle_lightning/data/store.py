@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from statistics import fmean
 
+import cv2
 import numpy as np
 import torch
 
@@ -15,13 +17,14 @@ CHUNK = 32
 """Samples decoded at a time, which bounds the memory used beyond the cache."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     sample: Sample
     hash: str
     size: tuple[int, ...]
     signature: scenes.Signature
-    reference_mean: float | None
+    mean: float
+    reference_mean: float | None = None
 
 
 class Store:
@@ -50,10 +53,10 @@ class Store:
     def _describe(self, sample: Sample) -> tuple[Entry, list[Pixels]]:
         original = read_pair(sample.dark, sample.reference)
         pair = self._scaled(original)
-        mean = float(pair[1].mean() / np.iinfo(pair[1].dtype).max) if sample.reference else None
+        means = [fmean(cv2.mean(image)[:3]) / np.iinfo(image.dtype).max for image in pair]
         signature = scenes.signature(original[0])
         return Entry(
-            sample, images.pixel_hash(original[0]), pair[0].shape[:2], signature, mean
+            sample, images.pixel_hash(original[0]), pair[0].shape[:2], signature, *means
         ), pair
 
     def scan(self, samples: Sequence[Sample]) -> list[Entry]:

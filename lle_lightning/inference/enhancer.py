@@ -25,7 +25,7 @@ from lle_lightning.paths import DEFAULT_MODEL
 
 MAX_PIXELS = 250_000_000
 """The most pixels in one image."""
-KEPT_BYTES = 2**28
+KEPT_BYTES = 2**30
 """Of freed memory, for the next tile or image."""
 Picture = TypeVar("Picture", NDArray[Any], Image.Image, Tensor)
 

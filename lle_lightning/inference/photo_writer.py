@@ -14,9 +14,9 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from lle_lightning.errors import UserError
+from lle_lightning.files import replacing
 from lle_lightning.inference.exif import PREFIX, descriptive
 from lle_lightning.inference.formats import PHOTOS, QUALITY
-from lle_lightning.inference.partial import replacing
 from lle_lightning.inference.photo import Photo
 
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}

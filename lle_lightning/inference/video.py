@@ -13,9 +13,9 @@ from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from lle_lightning.errors import UserError
+from lle_lightning.files import replacing
 from lle_lightning.inference.formats import VIDEOS
 from lle_lightning.inference.overlap import overlapped
-from lle_lightning.inference.partial import replacing
 from lle_lightning.inference.photo_reader import require_size
 from lle_lightning.inference.steady import Steadier
 

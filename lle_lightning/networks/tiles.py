@@ -8,8 +8,8 @@ from torch import Tensor
 from lle_lightning.networks.base import Network
 from lle_lightning.networks.thumbnail import to_unit
 
-TILE_BYTES = {"cpu": 2**26}
-"""What the work on a tile should take: a few caches' worth on a CPU."""
+TILE_BYTES = {"cpu": 2**28}
+"""What the work on a tile should take."""
 ACCELERATOR_TILE_BYTES = 2**31
 SMALLEST_SIDE = 6
 """In halos. Below this, most of the work would go into the overlap."""

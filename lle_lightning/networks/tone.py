@@ -32,3 +32,9 @@ def solve_gain(values: Tensor, wanted: Tensor) -> Tensor:
         slope = (toned * (1 - toned)).mean(dim=-1, keepdim=True) / (mean * (1 - mean) + 1e-8)
         log_gain = log_gain + (goal - logit(mean)) / slope.clamp_min(0.2)
     return log_gain.clamp(-LARGEST_LOG_GAIN, LARGEST_LOG_GAIN).exp()
+
+
+def with_mean(prior: Tensor, brightness: Tensor) -> Tensor:
+    """The prior's colour at another brightness. Scaling it could take a channel past 1."""
+    prior = prior.clamp_min(0.01)  # Black has no colour to carry over.
+    return tone(prior, solve_gain(prior, brightness))

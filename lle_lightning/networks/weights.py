@@ -28,6 +28,8 @@ class Card(Strict):
     budget: str | None = None
     trained_on: list[str] = []
     training_hashes: list[str] = []
+    validation_hashes: list[str] = []
+    """Those of `training_hashes` that were only validated on."""
 
 
 def save_weights(path: Path, network: Network, card: Card) -> None:

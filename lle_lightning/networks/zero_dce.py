@@ -11,7 +11,6 @@ class ZeroDCE(Network, name="zero_dce"):
     """k quadratic curves for every pixel; 79,416 parameters at the defaults."""
 
     halo = LAYERS
-    whole_pixels = 0  # Its tiles are exact, and faster than the whole image.
 
     def __init__(self, width: int = 32, k: int = 8, init_std: float = 0.02) -> None:
         super().__init__()

@@ -7,6 +7,7 @@ from pathlib import Path
 from lle_lightning.files import write_csv
 from lle_lightning.reporting.table import Cell, NotRun, Number, Table
 
+_MARKDOWN = r"[\\`*|<>&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=\()"
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
     | {
@@ -18,18 +19,19 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "[": "{[}",
         "]": "{]}",
+        "*": "{*}",  # Or the row before it would end in a starred command.
         "±": r"$\pm$",
         "×": r"$\times$",
         "γ": r"$\gamma$",
         "α": r"$\alpha$",
         "–": "--",
-        "\n": " ",
     }
+    | dict.fromkeys(map(chr, range(32)), " ")
 )
 
 
 def _markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*|<>&]|(?<!\w)_|\](?=\())", r"\\\1", " ".join(text.splitlines()))
+    return re.sub(_MARKDOWN, r"\\\g<0>", " ".join(text.splitlines()))
 
 
 def markdown(table: Table) -> str:

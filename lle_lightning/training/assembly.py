@@ -5,6 +5,7 @@ from typing import Any
 from lle_lightning.errors import UserError
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.modules.base import EnhancementModule, Exposure
+from lle_lightning.modules.guided import GuidedModule, GuidedObjective
 from lle_lightning.modules.supervised import SupervisedModule, SupervisedObjective
 from lle_lightning.modules.zero_reference import ZeroReferenceModule, ZeroReferenceObjective
 from lle_lightning.networks import Network, build_network, default_settings
@@ -15,6 +16,7 @@ from lle_lightning.training.job import Job, typed_keys
 _TRAINING: dict[str, tuple[Any, type[Strict]]] = {
     "supervised": (SupervisedModule, SupervisedObjective),
     "zero_reference": (ZeroReferenceModule, ZeroReferenceObjective),
+    "guided": (GuidedModule, GuidedObjective),
 }
 
 
@@ -47,7 +49,9 @@ def module_of(job: Job, network: Network, card: Card, scorer: Scorer) -> Enhance
     shared = (network, job.budget, exposure, scorer)
     if not job.trains:
         return EnhancementModule(*shared)
-    kind, objective = _TRAINING[job.model.training]
+    if job.model.objective and not job.budget.view:
+        raise UserError(f"{job.model.name} trains on crops: set budget.view, such as [112,112].")
+    kind, objective = _TRAINING[job.model.objective or job.model.training]
     taken = network_settings(job)
     rest = {k: value for k, value in (job.model.model_extra or {}).items() if k not in taken}
     module: EnhancementModule = kind(parse(objective, rest, "model"), *shared)

@@ -2,17 +2,19 @@
 
 import time
 from collections import defaultdict
+from itertools import groupby
 from typing import Any, cast
 
 import torch
 from lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 
+from lle_lightning.errors import UserError
 from lle_lightning.files import write_csv
 from lle_lightning.metrics.scorer import summarise_rows
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.records import check_format
-from lle_lightning.run_folder import FORMAT, RunFolder
+from lle_lightning.networks.apply import enhance
+from lle_lightning.run_folder import RunFolder
 from lle_lightning.training.tracking import Tracker, flat_means
 
 HISTORY_POINTS = 200
@@ -66,6 +68,8 @@ class History(Callback):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.points, self.seconds = state["points"], state["seconds"]
+        for step, points in groupby(self.points, key=lambda point: point[0]):
+            self.tracker.log({name: value for _, name, value in points}, step)
 
 
 class Selector(Callback):
@@ -113,14 +117,15 @@ class Rounds(Callback):
         torch.manual_seed(hash((self.seed, trainer.global_step, trainer.global_rank)))
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        # No loss has yet vouched for the round's last update.
+        network = cast(EnhancementModule, module).network
+        ramp = torch.linspace(0, 1, 3 * 32 * 32, device=module.device).view(1, 3, 32, 32)
+        with torch.no_grad():
+            output = enhance(network.eval(), ramp, ramp.mean((2, 3)))
+        network.train()
+        if not output.isfinite().all():
+            raise UserError(
+                f"The network's output is not finite after step {trainer.global_step}, so "
+                "training stopped; any checkpoint is from before it. Try a lower budget.lr."
+            )
         trainer.save_checkpoint(self.folder.checkpoint, weights_only=False)
-
-    def on_save_checkpoint(
-        self, trainer: Trainer, module: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
-        checkpoint["format"] = FORMAT
-
-    def on_load_checkpoint(
-        self, trainer: Trainer, module: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
-        check_format(checkpoint, FORMAT, self.folder.checkpoint)

@@ -1,13 +1,15 @@
 """Training a job's model, then scoring it."""
 
 import logging
-import pickle
 import warnings
 from typing import Any
 
 import torch
 from lightning import Callback, Trainer
+from lightning.pytorch.plugins.environments import SLURMEnvironment
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
+from lle_lightning.data.audit import naming_every_fault
 from lle_lightning.data.datamodule import LowLightData
 from lle_lightning.data.images import side_by_side
 from lle_lightning.errors import UserError
@@ -21,6 +23,7 @@ from lle_lightning.run_folder import RunFolder
 from lle_lightning.terminal import say
 from lle_lightning.training.assembly import module_of, network_of
 from lle_lightning.training.callbacks import History, Rounds, Selector
+from lle_lightning.training.checkpoints import Checkpoints
 from lle_lightning.training.identity import Inputs
 from lle_lightning.training.job import Job
 from lle_lightning.training.pictures import Pictures
@@ -44,20 +47,29 @@ class FitAndTest:
         torch.manual_seed(job.seed)
         network, card = network_of(job)
         on_validation = job.test_split == "val"
-        self.data = data = LowLightData(
-            inputs.training, inputs.tests, job.budget, job.seed,
-            job.trainer.cache_gb, job.trainer.workers, on_validation,
-        )  # fmt: skip
+        with naming_every_fault([inputs.training, inputs.extra], inputs.tests):
+            self.data = data = LowLightData(
+                inputs.training, inputs.tests, job.budget, job.seed,
+                job.trainer.cache_gb, job.trainer.workers, on_validation, inputs.extra,
+            )  # fmt: skip
         if inputs.training:
             card = card.model_copy(
                 update={
                     "target_mean": data.reference_mean or card.target_mean,
                     "budget": job.budget.name,
-                    "trained_on": sorted({*card.trained_on, job.data.name}),
+                    "trained_on": sorted(
+                        {*card.trained_on, job.data.name, job.extra_data or job.data.name}
+                    ),
                     "training_hashes": sorted(data.seen_hashes.union(card.training_hashes)),
+                    "validation_hashes": sorted(
+                        {entry.hash for entry in data.validation}.difference(
+                            set(card.training_hashes).difference(card.validation_hashes)
+                        )
+                    ),
                 }
             )
-        data.refuse_overlap(set(card.training_hashes), card.trained_on)
+        allowed = card.validation_hashes if on_validation else []
+        data.refuse_overlap(set(card.training_hashes).difference(allowed), card.trained_on)
         for entries in data.validation, *data.tests.values():
             for height, width in {entry.size for entry in entries}:
                 require_memory(network, height, width, job.trainer.device_type())
@@ -65,12 +77,16 @@ class FitAndTest:
         self.module = module_of(job, network, card, scorer)
         self.timetable = Timetable(job.budget, len(data.train), job.trainer.processes())
 
-    def _trainer(self, callbacks: list[Callback]) -> Trainer:
+    def _trainer(self, folder: RunFolder, callbacks: list[Callback]) -> Trainer:
         spec = self.job.trainer
         _quieten_lightning()
         if spec.device_type() == "cpu" and isinstance(spec.devices, list):
             raise UserError("On a CPU, trainer.devices is a number of processes, not a list.")
+        # Lightning's requeueing leaves an hpc_ckpt file that every later fit and test would load.
+        cluster = [SLURMEnvironment(auto_requeue=False)] if SLURMEnvironment.detect() else []
         return Trainer(
+            plugins=[Checkpoints(), *cluster],
+            default_root_dir=folder.path,
             accelerator=spec.device_type(),
             devices=spec.devices,
             num_nodes=spec.num_nodes,
@@ -104,15 +120,7 @@ class FitAndTest:
                     f"{trainer.world_size} processes, so it is {timetable.batch_size}.",
                     "yellow",
                 )
-            if resumes:
-                say(f"Resuming from {folder.checkpoint}")
-        if resumes:
-            try:
-                torch.load(folder.checkpoint, "cpu", weights_only=True, mmap=True)
-            except (RuntimeError, OSError, pickle.UnpicklingError) as error:
-                raise UserError(
-                    f"{folder.checkpoint} is damaged; delete it to start again."
-                ) from error
+            say(f"Resuming from {folder.checkpoint}" if resumes else f"Writing to {folder.path}")
         checkpoint = folder.checkpoint if resumes else None
         trainer.fit(self.module, datamodule=self.data, ckpt_path=checkpoint, weights_only=True)
         if trainer.is_global_zero:
@@ -122,7 +130,11 @@ class FitAndTest:
         """This job's part of `results.json`."""
         history, selector = History(folder, tracker), Selector()
         rounds = Rounds(folder, self.job.seed)  # Last, so that it saves the others' state.
-        trainer = self._trainer([ProgressBar(), Pictures(folder), history, selector, rounds])
+        callbacks = [ProgressBar(), Pictures(folder), history, selector, rounds]
+        try:
+            trainer = self._trainer(folder, callbacks)
+        except MisconfigurationException as error:  # Such as more GPUs than there are.
+            raise UserError(" ".join(str(error).split())) from error
         training = None
         if self.inputs.training:
             self._fit(trainer, folder)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from lle_lightning.data.selection import Finder, Selection, select, select_for_training
-from lle_lightning.errors import NotAtHand
+from lle_lightning.data.spec import load_spec
+from lle_lightning.errors import NotAtHand, UserError
 from lle_lightning.paths import weights_path
 from lle_lightning.training.job import Job
 
@@ -15,6 +16,7 @@ from lle_lightning.training.job import Job
 class Inputs:
     training: Selection | None
     tests: list[Selection]
+    extra: Selection | None = None
 
 
 def locate(job: Job, finder: Finder) -> Inputs:
@@ -28,7 +30,12 @@ def locate(job: Job, finder: Finder) -> Inputs:
     supervised = job.model.training == "supervised"
     training = select_for_training(job.data, supervised, finder) if job.trains else None
     split = "train" if job.test_split == "val" else "test"
-    return Inputs(training, [select(spec, split, finder) for spec in job.test_specs()])  # type: ignore[arg-type]
+    tests = [select(spec, split, finder) for spec in job.test_specs()]  # type: ignore[arg-type]
+    if not (training and job.extra_data):
+        return Inputs(training, tests)
+    if job.model.objective != "guided":
+        raise UserError(f"extra_data is for priori_lite and zlen_plus, not {job.model.name}.")
+    return Inputs(training, tests, select_for_training(load_spec(job.extra_data), False, finder))
 
 
 def weights_digest(name_or_file: str | None) -> str | None:
@@ -50,7 +57,9 @@ def identify(job: Job, inputs: Inputs, weights: str | None) -> str:
     values: dict[str, Any] = {"tests": list(map(_data_key, inputs.tests)), "analysis": job.analysis}
     if job.analysis in (None, "runtime"):
         scoring_only = {"gamma", "brightness"} if weights and not job.trains else None
-        values["model"] = job.model.model_dump(include=scoring_only, exclude={"test_on"})
+        values["model"] = job.model.model_dump(
+            include=scoring_only, exclude={"test_on", "objective"}
+        )
         values |= {"weights": weights, "test_split": job.test_split}
     if job.analysis == "runtime":
         values["device"] = [job.trainer.device_type(), job.trainer.bfloat16()]
@@ -59,4 +68,6 @@ def identify(job: Job, inputs: Inputs, weights: str | None) -> str:
         values["budget"] = job.budget.model_dump()
         processes = job.trainer.processes()
         values["budget"]["batch_size"] = -(-job.budget.batch_size // processes) * processes
+    if inputs.extra:
+        values["extra"] = _data_key(inputs.extra)
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]

@@ -24,6 +24,8 @@ class ModelSpec(Strict):
     model_config = ConfigDict(extra="allow")
     name: str
     training: Literal["supervised", "zero_reference", "none"]
+    objective: Literal["guided"] | None = None
+    """By default the papers' loss for that kind of training."""
     gamma: PositiveFloat | None = None
     brightness: float | None = Field(None, gt=0, le=1)
     test_on: dict[str, str] = {}
@@ -82,6 +84,7 @@ class Job(Strict):
     seed: int = Field(ge=0, lt=2**32)
     train: bool
     weights: str | None
+    extra_data: str | None = None
     test_data: str | list[str] | None
     test_root: str | None
     test_split: Literal["test", "val"]

@@ -4,13 +4,13 @@ import multiprocessing
 import os
 import subprocess
 import sys
-import uuid
 from pathlib import Path
 from typing import IO
 
 from lle_lightning.files import write_atomically
 from lle_lightning.paths import PACKAGE
 from lle_lightning.run_folder import RunFolder
+from lle_lightning.terminal import say
 from lle_lightning.training import worker
 from lle_lightning.training.job import Job
 
@@ -27,20 +27,16 @@ def _environment() -> dict[str, str]:
 
 
 def _in_new_interpreter(job: Job, folder: RunFolder, log: IO[str] | None = None, **env: str) -> int:
-    job_file = folder.path / f".job-{uuid.uuid4().hex}.json"
-    write_atomically(job_file, job.model_dump_json())
-    command = [sys.executable, "-m", worker.__name__, str(folder.path), str(job_file)]
+    command = [sys.executable, "-m", worker.__name__, str(folder.path)]
+    env = _environment() | env | {worker.JOB_VARIABLE: job.model_dump_json()}
     with subprocess.Popen(
-        command, env=_environment() | env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+        command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
     ) as process:
         try:
             return process.wait()
-        except KeyboardInterrupt:
+        finally:  # After a second interrupt, the job ends because this process does.
             process.terminate()
             process.wait()
-            raise
-        finally:
-            job_file.unlink()
 
 
 def _forked_main(job: Job, folder: RunFolder, log: Path, threads: int) -> None:
@@ -66,11 +62,10 @@ def _in_fork(job: Job, folder: RunFolder, log: Path, threads: int) -> int:
 
 def _finished(folder: RunFolder, status: int) -> bool:
     if status and not folder.failure.exists():
-        killed = status == -9
-        cause = (
-            "was killed, perhaps for want of memory" if killed else f"ended with status {status}"
-        )
-        write_atomically(folder.failure, f"The process {cause}.\n")
+        causes = {-9: "was killed, perhaps for want of memory", worker.STOPPED: "was stopped"}
+        message = f"The job's process {causes.get(status, f'ended with status {status}')}."
+        say(message, "red")
+        write_atomically(folder.failure, f"{message}\n")
     return status == 0
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from lightning import Callback, LightningModule, Trainer
 
 from lle_lightning.data.images import shrink, to_pixels, write_image
+from lle_lightning.errors import UserError
 from lle_lightning.run_folder import RunFolder
 
 PREVIEWS = 4
@@ -31,6 +32,8 @@ class Pictures(Callback):
     ) -> None:
         for case in batch:
             for protocol, image in outputs.items():
+                if not image.isfinite().all():  # It would be saved as black.
+                    raise UserError(f"The network's output for {case.name} is not finite.")
                 path = self.folder.enhanced(case.dataset, protocol, case.name)
                 write_image(path, to_pixels(image[0]))
             if case.position < PREVIEWS:

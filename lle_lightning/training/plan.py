@@ -11,9 +11,10 @@ from lle_lightning.data.spec import DatasetSpec
 from lle_lightning.errors import NotAtHand, UserError
 from lle_lightning.run_folder import RunFolder, folder_name
 from lle_lightning.study import Outcome
+from lle_lightning.training.config import compose_job
 from lle_lightning.training.identity import Inputs, identify, locate, weights_digest
 from lle_lightning.training.job import Job
-from lle_lightning.training.studies import Sweep, compose_job
+from lle_lightning.training.studies import Sweep
 
 
 @dataclass(eq=False)

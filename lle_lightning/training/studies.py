@@ -1,20 +1,14 @@
 """Reading conf/experiment: each study, and the jobs that its sweep stands for."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hydra import compose, initialize_config_dir
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 
-from lle_lightning.errors import UserError
 from lle_lightning.paths import CONF
 from lle_lightning.records import parse
 from lle_lightning.study import Study
-from lle_lightning.training.config import to_job
-from lle_lightning.training.job import Job
 
 
 @dataclass(frozen=True)
@@ -22,15 +16,6 @@ class Sweep:
     study: Study
     points: list[list[str]]
     """The overrides of each job."""
-
-
-def compose_job(overrides: Sequence[str]) -> Job:
-    """The job that `lle-run` would make of this command line."""
-    try:
-        with initialize_config_dir(str(CONF), version_base="1.3"):
-            return to_job(compose("config", list(overrides)), overrides)
-    except HydraException as error:
-        raise UserError(str(error)) from None
 
 
 def _points(experiment: DictConfig) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""One job's process: `python -m lle_lightning.training.worker FOLDER JOB_FILE`.
+"""One job's process: `python -m lle_lightning.training.worker FOLDER`, with the job in LLE_JOB.
 
 Lightning starts further ranks by repeating this command line, which names one job and no sweep.
 """
@@ -6,23 +6,27 @@ Lightning starts further ranks by repeating this command line, which names one j
 import json
 import multiprocessing
 import os
-import shlex
 import signal
 import sys
 import threading
 import time
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from lle_lightning.errors import UserError
-from lle_lightning.files import write_atomically, write_json
+from lle_lightning.files import remove_partial_files, write_atomically, write_json
 from lle_lightning.run_folder import FORMAT, RunFolder
 from lle_lightning.terminal import errors_as_messages, say
 from lle_lightning.training.job import Job
+
+JOB_VARIABLE = "LLE_JOB"
+LOCK_WAIT = 10
+"""Seconds. The loader processes of a killed run hold its lock for up to five."""
+STOPPED = 128 + signal.SIGINT
 
 
 def _is_first_rank() -> bool:
@@ -34,10 +38,12 @@ def _is_first_rank() -> bool:
 def _claim(folder: RunFolder, identity: str, stack: ExitStack) -> str:
     """Take the folder for this job, unless it holds another's work. Returns the W&B run's id."""
     try:
-        stack.enter_context(FileLock(folder.path / ".lock", timeout=10))
+        stack.enter_context(FileLock(folder.path / ".lock", timeout=LOCK_WAIT))
     except Timeout:
         raise UserError(f"Another run is using {folder.path}.") from None
-    claim = json.loads(folder.claim.read_bytes()) if folder.claim.exists() else {}
+    claim = {}
+    with suppress(FileNotFoundError, ValueError):
+        claim = json.loads(folder.claim.read_bytes())
     if claim.get("id") != identity:
         if any(path.exists() for path in (folder.results, folder.checkpoint, folder.weights)):
             raise UserError(
@@ -46,6 +52,7 @@ def _claim(folder: RunFolder, identity: str, stack: ExitStack) -> str:
             )
         claim = {"id": identity, "wandb_id": uuid.uuid4().hex[:8]}
         write_json(folder.claim, claim)
+    remove_partial_files(folder.checkpoint.parent)
     return str(claim["wandb_id"])
 
 
@@ -69,9 +76,14 @@ def run(job: Job, folder: RunFolder) -> None:
     first = _is_first_rank()
     with ExitStack() as stack:
         wandb_id = _claim(folder, identity, stack) if first else None
-        scorer = Scorer(job.scored_metrics())
-        if first:
-            print_unavailable(scorer.unavailable)
+        earlier = folder.read_results() if folder.results.exists() else {}
+        # No score that the folder already holds is lost by asking for fewer.
+        scorer = Scorer(list(dict.fromkeys([*job.scored_metrics(), *earlier.get("metrics", [])])))
+        if earlier and folder.is_whole(earlier) and set(scorer.measures) <= set(earlier["metrics"]):
+            if first:
+                print_scores(earlier)
+                say(f"This run is already finished. Results are in {folder.path}")
+            return
         work: Any
         if job.analysis:
             from lle_lightning.training.analyses import Analysis
@@ -81,6 +93,11 @@ def run(job: Job, folder: RunFolder) -> None:
             from lle_lightning.training.fit_and_test import FitAndTest
 
             work = FitAndTest(job, inputs, scorer)
+        if first:
+            print_unavailable(scorer.unavailable)
+            for selection in filter(None, [inputs.training, *inputs.tests]):
+                if note := selection.count_note():
+                    say(note, "yellow")
         results = {
             "format": FORMAT,
             "id": identity,
@@ -100,6 +117,7 @@ def run(job: Job, folder: RunFolder) -> None:
         results |= work.run(folder, tracker) | {"config": job.plain()}
         if first:
             write_json(folder.results, results)
+            folder.failure.unlink(missing_ok=True)
             print_scores(results)
             say(f"Results are in {folder.path}")
 
@@ -117,19 +135,29 @@ def _end_with_parent() -> None:
 
 def serve(job: Job, folder: RunFolder) -> None:
     """Run the job as this process's one task, and turn a failure into its exit status."""
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    stopping = False
+
+    def stop(*_: object) -> None:
+        """Once only: Ctrl-C arrives from the terminal, and again from the launcher."""
+        nonlocal stopping
+        if not stopping:
+            stopping = True
+            raise KeyboardInterrupt
+
     with errors_as_messages():
         try:
+            for number in signal.SIGINT, signal.SIGTERM:
+                signal.signal(number, stop)
+            threading.Thread(target=_end_with_parent, daemon=True).start()
             run(job, folder)
-        except (UserError, OSError) as error:
-            write_atomically(folder.failure, f"{error}\n")
+        except BaseException as error:
+            if stopping:  # Lightning, and an import cut short, turn the interrupt into others.
+                sys.exit(STOPPED)
+            if isinstance(error, UserError | OSError):
+                with suppress(OSError):  # The disk may be full.
+                    write_atomically(folder.failure, f"{error}\n")
             raise
-        except (KeyboardInterrupt, SystemExit):
-            if folder.checkpoint.exists() and _is_first_rank():
-                again = shlex.quote(f"hydra.run.dir='{folder.path}'")
-                say(f"Stopped. To resume, run the same command with {again}")
-            sys.exit(128 + signal.SIGINT)
 
 
 if __name__ == "__main__":
-    serve(Job.model_validate_json(Path(sys.argv[2]).read_bytes()), RunFolder(Path(sys.argv[1])))
+    serve(Job.model_validate_json(os.environ[JOB_VARIABLE]), RunFolder(Path(sys.argv[1])))

@@ -61,9 +61,9 @@ def test_bad_input_is_a_message_and_a_failure(lle, arguments, message):
 
 
 def test_data_check_marks_a_copy_that_is_not_the_papers(lle):
-    status, out, _ = lle("data", "check", "lolv1")
+    status, out, err = lle("data", "check", "lolv1")
     assert status == 0
-    assert "train: 10 pairs (the papers' copy has 485)" in out
+    assert "10 train images here; the papers' copy has 485" in err
     assert "test: 15 pairs, fingerprint" in out
 
 

@@ -18,9 +18,9 @@ from lle_lightning.training.studies import load_sweeps
 from tests.fakes import wandb_run
 
 
-def command(runs, *words):
+def command(runs):
     lle = Path(sys.executable).with_name("lle")
-    return [lle, "reproduce", "--budget", "smoke", "--jobs", "2", "--runs", runs, *words]
+    return [lle, "reproduce", "--budget", "smoke", "--jobs", "2", "--runs", runs]
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +38,11 @@ def done(tmp_path_factory):
     assert result.returncode == 0, result.stderr
     assert first[0].stat().st_mtime_ns == written
     return runs, runs / "tables" / "smoke", result.stderr
+
+
+def reproduce_one(study, runs, *overrides, seeds=1):
+    words = ["logger=none", *overrides]
+    reproduce_tables("smoke", seeds, 2, [study], words, runs, runs / "out", dry_run=False)
 
 
 def pending(runs, capsys, *overrides, study="priori_loss", seeds=1):
@@ -120,16 +125,15 @@ def test_only_what_changed_is_missing(done, capsys, monkeypatch, lol_root, tmp_p
 
 
 def test_a_failed_job_is_a_cell_and_an_exit_status(tmp_path):
-    words = ["--study", "priori_loss", "budget.lr=1e30", "logger=none"]
-    assert subprocess.run(command(tmp_path, *words), timeout=300).returncode == 1
-    rows = read_csv(tmp_path / "tables/smoke-priori_loss/csv/priori_loss_oracle.csv")
+    with pytest.raises(SystemExit, match="1"):
+        reproduce_one("priori_loss", tmp_path, "budget.lr=1e30")
+    rows = read_csv(tmp_path / "out/csv/priori_loss_oracle.csv")
     assert "failed: The loss or its gradient is not finite" in rows[0]["PSNR, ours"]
 
 
 def test_each_seed_trains_and_is_scored_and_the_tables_give_their_spread(tmp_path):
-    words = ["--study", "priori_paired", "--seeds", "2", "logger=none"]
-    subprocess.run(command(tmp_path, *words), timeout=300, check=True)
-    rows = read_csv(tmp_path / "tables/smoke-priori_paired/csv/priori_paired_gt_mean.csv")
+    reproduce_one("priori_paired", tmp_path, seeds=2)
+    rows = read_csv(tmp_path / "out/csv/priori_paired_gt_mean.csv")
     assert [row["Method"] for row in rows[:2]] == ["Zero-DCE", "Priori DCE"]
     assert float(rows[1]["PSNR, ours, sd over seeds"]) > 0
     scored = [RunFolder(path).read_results() for path in tmp_path.glob("jobs/zero_dce-lolv1-*")]

@@ -3,9 +3,12 @@
 import pytest
 import torch
 
+from lle_lightning.cli import run as run_command
+from lle_lightning.cli.demo import run_demo
 from lle_lightning.files import read_csv
 from lle_lightning.networks.weights import load_weights
 from lle_lightning.run_folder import RunFolder
+from lle_lightning.training import launch
 from tests.fakes import run_py, wandb_run
 
 QUICK = ["budget=smoke", "metrics=[psnr,ssim]"]
@@ -20,6 +23,21 @@ def test_bad_input_gets_a_message_and_no_traceback(word, message):
     assert result.returncode == 1
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+    assert word.startswith("data=") or len(result.stderr.splitlines()) == 1
+
+
+def test_runs_started_in_one_second_get_folders_of_their_own(monkeypatch, tmp_path):
+    folders = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(
+        "sys.argv", ["lle-run", "hydra/job_logging=none", "hydra/hydra_logging=none"]
+    )
+    for module in run_command, launch:
+        monkeypatch.setattr(module, "launch", lambda _, folder: folders.append(folder.path))
+    for command in [run_command._run, lambda: run_demo(tmp_path, [])] * 3:
+        with pytest.raises(SystemExit):
+            command()
+    assert len(set(folders)) == 6
 
 
 def test_a_failed_job_does_not_end_the_sweep_and_each_job_has_its_own_wandb_run(tmp_path):

@@ -10,7 +10,7 @@ from lle_lightning.networks.apply import enhance
 from lle_lightning.networks.thumbnail import thumbnail
 from lle_lightning.networks.tuning import plain
 from lle_lightning.training.assembly import module_of, network_of
-from lle_lightning.training.studies import compose_job
+from lle_lightning.training.config import compose_job
 from tests.fakes import options
 
 ZLEN_VARIANTS = ("no_fusion", "no_noise_loss", "no_dropout")

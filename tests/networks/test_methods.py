@@ -14,7 +14,7 @@ from lle_lightning.networks.zlen import (
     transposed_attention,
 )
 from lle_lightning.training.assembly import network_of
-from lle_lightning.training.studies import compose_job
+from lle_lightning.training.config import compose_job
 
 
 def at_paper_size(model):

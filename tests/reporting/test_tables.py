@@ -19,7 +19,7 @@ TABLE = Table("t", "Title", ["Method", "PSNR"], ROWS)
 
 
 def test_text_stays_text_in_every_format(tmp_path):
-    assert r"| =\<b\>a\|b_\&% | -1.23 ± 0.50 |" in formats.markdown(TABLE)
+    assert r"| =\<b\>a\|b\_\&% | -1.23 ± 0.50 |" in formats.markdown(TABLE)
     assert "- (1) no data." in formats.markdown(TABLE)
     assert r"a\textbar{}b\_\&\% & -1.23 $\pm$ 0.50 \\" in formats.latex(TABLE)
     write_bundle(tmp_path, "Report", [Section("s", "Study", [TABLE])], [])
@@ -27,6 +27,13 @@ def test_text_stays_text_in_every_format(tmp_path):
     first, second, _ = read_csv(tmp_path / "csv" / "t.csv")
     assert first == {"Method": "'=<b>a|b_&%", "PSNR": "-1.234", "PSNR, sd over seeds": "0.5"}
     assert second["PSNR"] == "not run: no data"
+
+
+def test_names_start_no_markup():
+    table = Table("t", "Title", ["Image"], [["*__a__ ~~b~~ $c$ ![d](e)\r\rf"]])
+    assert r"| \*\_\_a\_\_ \~\~b\~\~ \$c\$ ![d\](e)  f |" in formats.markdown(table)
+    assert "\n{*}" in formats.latex(table)
+    assert "\r" not in formats.latex(table)
 
 
 def test_rewriting_removes_its_own_stale_files_and_no_others(tmp_path):

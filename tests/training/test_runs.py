@@ -1,9 +1,12 @@
+import os
 import shutil
 
 import pytest
 import torch
 
+from lle_lightning.cli.demo import write_run_report
 from lle_lightning.data import store
+from lle_lightning.data.images import write_image
 from lle_lightning.data.pairing import pair
 from lle_lightning.data.spec import load_spec
 from lle_lightning.errors import UserError
@@ -13,9 +16,9 @@ from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.modules.base import EnhancementModule
 from lle_lightning.networks.weights import load_weights
 from lle_lightning.run_folder import RunFolder
+from lle_lightning.training.config import compose_job
 from lle_lightning.training.progress import DAY, expectation
-from lle_lightning.training.studies import compose_job
-from tests.fakes import options, wandb_run, write_layout
+from tests.fakes import options, scene, tensors, wandb_run, write_layout
 
 PAIRS = {"all": ["low", "high"]}
 
@@ -29,10 +32,6 @@ def fail_at(step, monkeypatch, how):
     monkeypatch.setattr(EnhancementModule, "training_step", training_step)
 
 
-def tensors(folder):
-    return load_weights(folder.weights)[0].state_dict()
-
-
 @pytest.mark.parametrize("group", ["model", "data", "budget", "trainer", "logger", "experiment"])
 def test_every_config_composes(group):
     jobs = [compose_job([f"{group}={name}"]) for name in options(group)]
@@ -42,12 +41,15 @@ def test_every_config_composes(group):
 
 @pytest.mark.parametrize("model", options("model"))
 def test_every_model_reports_its_protocols_on_lolv1(run, model):
-    results = run(f"model={model}").read_results()
-    oracle = ["oracle"] if model in ("priori", "gain") else []
+    job, folder = compose_job([f"model={model}", "budget=smoke"]), run(f"model={model}")
+    results = folder.read_results()
+    network, _ = load_weights(folder.weights if job.trains else model)
+    oracle = ["oracle"] if network.takes_prior else []
     assert list(results["scores"]["lolv1"]) == ["blind", *oracle, "gt_mean"]
-    assert results["trained_on"] == {"priori": ["lolv1"], "gain": [], "clahe": []}.get(
-        model, ["sice"]
-    )
+    sets = {job.data.name, job.extra_data} - {None} if job.trains else set()
+    assert set(results["trained_on"]) == sets
+    if model in ("zlen", "zero_dce"):
+        assert sets == {"sice"}
 
 
 def test_the_run_folder(priori_run, lol_root):
@@ -154,19 +156,62 @@ def test_a_lolv1_model_is_not_scored_on_lolv2_real(run, tmp_path):
         ("weights=gain train=false model.k=3", "fixed by the weights"),
         ("test_data=imagenet", "Unknown dataset"),
         ("data=folder", "data.root=FOLDER"),
+        ("model.k=0", "model.k must be a whole number from 1, not 0"),
+        ("model.gamma=-1", "model.gamma: .* greater than 0, not -1"),
+        ("model.kk=3", "No option model.kk. Choose from .* k, loss"),
+        ("modle=zlen", "No option modle. Choose from .* model, seed"),
+        ("+trainer.gpus=1", "trainer.gpus: no such key .*devices"),
+        ("logger=null", "No logger 'null'. Choose from none, wandb"),
+        ("metrics=[psnr,fid]", "'lpips'.*not 'fid'"),
+        ("model.k=1,3", "add -m"),
+        ("fast", "KEY=VALUE"),
+        ("~trainer", "trainer: Field required"),
+        ("logger=wandb logger.project=a/b", "W&B refuses .*project"),
     ],
 )
 def test_bad_jobs_are_refused_with_the_way_out(run, overrides, message):
-    with pytest.raises(UserError, match=message):
+    with pytest.raises(UserError, match=message) as error:
         run(*overrides.split())
+    assert "\n" not in str(error.value)
 
 
-@pytest.mark.parametrize("model", ["priori", "zlen"])
+@pytest.mark.parametrize("name", ["photos (2)", "фото", "2024.10", "a=b's [x]", "a,b"])
+def test_a_folder_is_named_as_it_is_spelled(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).mkdir()
+    assert compose_job([f"data.root={name}"]).data.root == name
+
+
+def test_file_names_stay_text_in_the_run_folder_and_its_report(run, tmp_path):
+    names = ["=SUM(1,2)", "<img src=x onerror=alert(1)>", "a\r=b", os.fsdecode(b"caf\xe9")]
+    for number, name in enumerate(names):
+        write_image(tmp_path / f"{name}.png", scene(number))
+    words = ["model=gain", "data=folder", "data.private=false", "logger=wandb"]
+    folder = run(*words, f"data.root={tmp_path}")
+    cells = {row["image"] for row in read_csv(folder.per_image)}
+    assert cells == {"'=SUM(1,2)", names[1], r"a\r=b", r"caf\udce9"}
+    assert wandb_run(folder.path)[1]["per_image.nrows"] == [4]
+    write_run_report(folder.path)
+    page = (folder.path / "report.html").read_text(encoding="utf-8")
+    assert "&lt;img src=x" in page
+    assert "<img src=x" not in page
+
+
+def test_test_images_have_no_say_in_the_weights(run, priori_run, lol_root, tmp_path):
+    root = shutil.copytree(lol_root, tmp_path / "lol")
+    write_layout(root, {"test": ["eval15/low", "eval15/high"]}, seed=8, test=15)
+    folder = run("trainer.precision=32-true", f"data.root={root}")
+    torch.testing.assert_close(tensors(folder), tensors(priori_run), rtol=0, atol=0)
+    training, expected = (f.read_results()["training"] for f in (folder, priori_run))
+    assert training["validation"] == expected["validation"]
+
+
+@pytest.mark.parametrize("model", ["priori", "zlen", "priori_lite", "zlen_plus"])
 def test_resuming_ends_with_the_same_weights(run, monkeypatch, tmp_path, model):
-    words = [f"model={model}", "budget.steps=9", "budget.rounds=3", "budget.validate_every=1"]
+    words = [f"model={model}", "budget.steps=6", "budget.rounds=3", "budget.validate_every=1"]
     whole, broken = run(*words), RunFolder(tmp_path)
     with monkeypatch.context() as patch:
-        fail_at(4, patch, lambda batch: 1 / 0)
+        fail_at(3, patch, lambda batch: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             run(*words, folder=broken)
     fail_at(0, monkeypatch, lambda batch: pytest.fail("it started again"))
@@ -183,7 +228,9 @@ def test_another_jobs_folder_is_not_overwritten(run, priori_run):
     assert priori_run.results.read_bytes() == before
 
 
-def test_a_non_finite_loss_stops_keeps_the_checkpoint_and_closes_wandb(run, monkeypatch, tmp_path):
+def test_a_non_finite_loss_stops_keeps_the_checkpoint_and_closes_wandb(
+    run, monkeypatch, tmp_path, capsys
+):
     fail_at(3, monkeypatch, lambda batch: batch._replace(reference=batch.reference * torch.inf))
     with pytest.raises(UserError, match="not finite at step 4"):
         run("logger=wandb", folder=(folder := RunFolder(tmp_path)))
@@ -192,6 +239,7 @@ def test_a_non_finite_loss_stops_keeps_the_checkpoint_and_closes_wandb(run, monk
     assert all(value.isfinite().all() for value in checkpoint["state_dict"].values())
     assert not folder.results.exists()
     assert wandb_run(folder.path)[2] == 1
+    assert "Traceback" not in capsys.readouterr().err
 
 
 def test_bfloat16_trains_and_scores_near_float32(run, priori_run):
@@ -222,6 +270,7 @@ def test_an_offline_wandb_run_holds_everything(run, capsys):
     assert "wandb sync" in output.err
     assert output.err.count("LPIPS is unavailable") == 1
     assert output.err.index("LPIPS is unavailable") < output.err.index("Training on")
+    assert "LOLv1 has 10 train images here; the papers' copy has 485." in output.err
     assert "oracle" in output.out
     header, logged, status = wandb_run(folder.path)
     assert (header.display_name, header.job_type, status) == ("priori-lolv1-smoke k=3", "train", 0)

@@ -1,0 +1,39 @@
+name: priori_lite
+training: supervised
+objective: guided
+width: ${.recipes.${budget.name}.width}
+ga: true
+predict: true # Else the prior comes from a fixed rule.
+residual: true # Without it only the curves act, and they cannot remove noise or lift a zero.
+mix: { pairs: 0.6, untouched: 0.15, darkened: 0.25, jitter: 0.3 }
+retone: 0.2
+l1_weight: 1
+ssim_weight: 0.5
+prior_weight: 1
+gamma: null # The prior is the image's means times this; by default the network chooses it.
+brightness: null # Or the mean to aim at.
+
+recipes:
+  paper: &full # The shipped weights' recipe.
+    width: 16
+    steps: 60000
+    batch_size: 6
+    view: [112, 112]
+    lr: 1e-3
+    beta2: 0.99
+    weight_decay: 0.02
+    clip_norm: 1
+    rounds: 60
+    validate_every: 10
+  cpu:
+    <<: *full
+    steps: 3000
+    rounds: 3
+    validate_every: 3
+  smoke:
+    width: 2
+    steps: 4
+    batch_size: 2
+    view: [32, 32]
+    rounds: 2
+    validate_every: 2
