@@ -7,7 +7,7 @@ ARGS :=
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test reproduce-tables
+.PHONY: install demo test reproduce-tables benchmark
 
 install: $(INSTALLED)
 
@@ -31,3 +31,6 @@ test: install
 
 reproduce-tables: install
 	$(BIN)/lle reproduce --budget $(BUDGET) --seeds $(SEEDS) --jobs $(JOBS) $(if $(OUT),--out '$(OUT)') $(ARGS)
+
+benchmark: install
+	$(BIN)/python -m experiments.benchmarks $(ARGS)

@@ -36,6 +36,8 @@ class Study(Strict):
     """A `support` study has no table; others draw on its jobs."""
     published: tuple[str, str] | None = None
     """A file under experiments/published, and a table in it."""
+    shipped: bool = False
+    """`weights=NAME` is the shipped file. Otherwise it is that model, trained at the budget."""
     uses: list[str] = []
     """Studies whose jobs this one's rows may also pick."""
     metrics: list[str] = []

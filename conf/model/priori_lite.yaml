@@ -5,7 +5,7 @@ width: ${.recipes.${budget.name}.width}
 ga: true
 predict: true # Else the prior comes from a fixed rule.
 residual: true # Without it only the curves act, and they cannot remove noise or lift a zero.
-mix: { pairs: 0.6, untouched: 0.15, darkened: 0.25, jitter: 0.3 }
+mix: { pairs: 0.6, untouched: 0.2, darkened: 0.2, jitter: 0.3 }
 retone: 0.2
 l1_weight: 1
 ssim_weight: 0.5
@@ -16,18 +16,19 @@ brightness: null # Or the mean to aim at.
 recipes:
   paper: &full # The shipped weights' recipe.
     width: 16
-    steps: 60000
-    batch_size: 6
+    steps: 100000
+    batch_size: 8
     view: [112, 112]
-    lr: 1e-3
+    lr: 8e-4
     beta2: 0.99
     weight_decay: 0.02
     clip_norm: 1
-    rounds: 60
+    rounds: 100
     validate_every: 10
   cpu:
     <<: *full
     steps: 3000
+    batch_size: 6
     rounds: 3
     validate_every: 3
   smoke:

@@ -5,7 +5,7 @@ width: ${.recipes.${budget.name}.width}
 noise_hint: true
 adaptive: true
 residual: true # Without it only the curves act, and they cannot remove noise or lift a zero.
-mix: { untouched: 0.15, darkened: 0.45, shrunk: 0.4 }
+mix: { untouched: 0.1, darkened: 0.45, neighbours: 0.45 }
 retone: 0.2
 l1_weight: 1
 ssim_weight: 0.5

@@ -5,23 +5,29 @@ import time
 from collections.abc import Callable
 
 import torch
+from torch._subclasses import FakeTensorMode
 from torch.utils.flop_counter import FlopCounterMode
 
 from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.networks import Network
 from lle_lightning.networks.apply import enhance
+from lle_lightning.networks.prior import blind_prior
+from lle_lightning.networks.tuning import plain
 
 HEIGHT, WIDTH = 400, 600
-TILE = 40
 
 
 def macs(network: Network) -> int:
-    """Multiply-accumulates in convolutions and matrix products, counted on one tile."""
+    """Multiply-accumulates in convolutions and matrix products, counted from shapes alone."""
     device = next(network.parameters(), torch.empty(0)).device
-    image, prior = torch.rand(1, 3, TILE, TILE, device=device), torch.rand(1, 3, device=device)
-    with torch.no_grad(), FlopCounterMode(display=False) as counter:
-        enhance(network, image, prior)
-    return int(counter.get_total_flops()) // 2 * (HEIGHT // TILE) * (WIDTH // TILE)
+    with (
+        FakeTensorMode(allow_non_fake_inputs=True),
+        plain(),
+        FlopCounterMode(display=False) as counter,
+    ):
+        image = torch.empty(1, 3, HEIGHT, WIDTH, device=device)
+        enhance(network, image, blind_prior(network, image, 0.5))
+    return int(counter.get_total_flops()) // 2
 
 
 def median_seconds(action: Callable[[], object], enough: float) -> float:

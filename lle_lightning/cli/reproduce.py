@@ -24,8 +24,9 @@ from lle_lightning.training.tracking import track
 
 
 def _reading_order(study: Study) -> tuple[object, ...]:
-    """Paper by paper, tables before the rest."""
-    return study.name.partition("_")[0], "Table" not in study.title, natural_order(study.title)
+    """Paper by paper, tables before the rest; our own models come last."""
+    paper = study.name.partition("_")[0]
+    return paper == "shipped", paper, "Table" not in study.title, natural_order(study.title)
 
 
 def _send_to_wandb(
@@ -83,7 +84,7 @@ def reproduce_tables(
         for study in studies
     ]
     finished = [task.folder for task in plan.tasks.values() if task.folder]
-    write_bundle(out, f"Priori DCE and ZLEN at budget={budget}", sections, finished)
+    write_bundle(out, f"Results at budget={budget}", sections, finished)
     _send_to_wandb(default.logger, runs, out, budget, sections)
     say(f"Tables and figures are in {out}; open {out / 'report.html'}")
     if failed:

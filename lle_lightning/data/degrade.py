@@ -80,9 +80,12 @@ def add_noise(crop: Picture, rng: Generator) -> Picture:
     noise = grey**0.5 * field(1, grains[0]) + (1 - grey) ** 0.5 * field(3, grains[1])
     # White balance amplifies red and blue.
     noise = cv2.transform(noise, np.diag([rng.uniform(1, 1.6), 1, rng.uniform(1, 1.6)]))
-    read = log_uniform(rng, 0.4, 2.5) / 255 / grains[0]
+    read = log_uniform(rng, 0.6, 3) / 255 / grains[0]
     shot = (read * rng.uniform(0, 1.5)) ** 2 / 0.1
-    return np.asarray(crop + noise * np.sqrt(read**2 + shot * crop), np.float32)
+    # Cameras hide noise by setting black too high, which crushes the shadows.
+    black = rng.uniform(0, 3) / 255 if rng.random() < 0.5 else 0
+    noisy = crop + noise * np.sqrt(read**2 + shot * crop)
+    return np.asarray((noisy - black) / (1 - black), np.float32)
 
 
 def store(crop: Picture, rng: Generator, jpeg_share: float) -> Picture:

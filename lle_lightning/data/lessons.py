@@ -23,6 +23,8 @@ CLEAN_MEANS = (0.2, 0.75)
 LIT_MEAN = 0.33
 NOISY_MEAN = 0.07
 """Below this mean, a photo is too noisy to be its own target until it is scaled down."""
+CRUSHED = 1.5 / 255
+"""What a camera is taken to have cut off the shadows of a real dark image."""
 
 
 class Mix(Strict):
@@ -34,8 +36,8 @@ class Mix(Strict):
     """Photos as they are, to be left alone or only lifted."""
     darkened: NonNegativeFloat = 0
     """Clean photos, made dark and noisy."""
-    shrunk: NonNegativeFloat = 0
-    """The set's dark images, rid of noise by scaling down, with noise added again."""
+    neighbours: NonNegativeFloat = 0
+    """Every third pixel of the set's dark images, against the mean of the eight around it."""
     jitter: float = Field(0, ge=0, le=1)
     """The share of real pairs whose exposure, colour and compression are varied."""
 
@@ -79,7 +81,7 @@ class Lessons(Dataset[Lesson]):
             "pairs": [references],
             "untouched": [references, *2 * [[e for e in alone if e.mean > NOISY_MEAN]]],
             "darkened": [references, *2 * [clean]],
-            "shrunk": [[entry for entry in training if entry.mean < CLEAN_MEANS[0]]],
+            "neighbours": [[entry for entry in training if entry.mean < CLEAN_MEANS[0]]],
         }
         self.pools = {
             kind: filled
@@ -98,18 +100,18 @@ class Lessons(Dataset[Lesson]):
         return self._thumbnails[entry, side]
 
     def _views(
-        self, entry: Entry, zoom: float, rng: Generator
+        self, entry: Entry, zoom: int, rng: Generator
     ) -> tuple[list[View], Picture, Picture]:
-        """The same region of each of a sample's images: `zoom` times the crop, if that fits."""
+        """The same region of each of a sample's images, `zoom` times a lesson's size."""
         whole, size = np.array(entry.size), np.array(self.size)
-        span = np.minimum(whole, (size * zoom).astype(int))
+        span = np.minimum(whole, size * zoom)
         # Overshooting the edges shows a photo's borders as often as its middle.
         top, left = corner = rng.integers(-span // 4, whole - span + span // 4 + 1).clip(
             0, whole - span
         )
         views = [
             View(
-                resize(_floats(image[top : top + span[0], left : left + span[1]]), *self.size),
+                resize(_floats(image[top : top + span[0], left : left + span[1]]), *size * zoom),
                 self._thumbnail(entry, side, image),
             )
             for side, image in enumerate(self.store[entry.sample])
@@ -121,17 +123,20 @@ class Lessons(Dataset[Lesson]):
         kind = list(self.pools)[rng.choice(len(self.pools), p=self.shares)]
         pool = self.pools[kind][rng.integers(len(self.pools[kind]))]
         entry = pool[rng.integers(len(pool))]
-        zoom = rng.uniform(2.5, 3.5) if kind == "shrunk" else 1
-        views, origin, pixel = self._views(entry, zoom, rng)
+        views, origin, pixel = self._views(entry, 3 if kind == "neighbours" else 1, rng)
         dark, clean = views[0], views[-1]
         if kind == "untouched":
             dark = clean
             if not entry.sample.reference and entry.mean < LIT_MEAN and dark.small.max() > 0.7:
                 # A night scene: the light is to go to its shadows, and not to its lamps.
                 clean = degrade.bend(dark, (entry.mean / LIT_MEAN) ** 0.6)
-        elif kind == "shrunk":
-            clean = degrade.tint(dark, np.full(3, 0.9 / max(dark.small.max(), 0.02), "f4"))
-            dark = dark._replace(crop=degrade.store(degrade.add_noise(dark.crop, rng), rng, 0.1))
+        elif kind == "neighbours":
+            # The two sides share the scene but not the noise, so only the scene can be learned.
+            centres = dark.crop[1::3, 1::3]
+            around = (9 * resize(dark.crop, *self.size) - centres) / 8
+            stretch = np.full(3, 0.9 / max(dark.small.max(), 0.02), "f4")
+            clean = degrade.tint(View(around + CRUSHED, dark.small + CRUSHED), stretch)
+            dark = dark._replace(crop=centres)
         elif kind == "darkened":
             if not entry.sample.reference:
                 clean = degrade.tint(clean, degrade.cast(rng, 0.15))

@@ -25,8 +25,6 @@ from lle_lightning.paths import DEFAULT_MODEL
 
 MAX_PIXELS = 250_000_000
 """The most pixels in one image."""
-KEPT_BYTES = 2**30
-"""Of freed memory, for the next tile or image."""
 Picture = TypeVar("Picture", NDArray[Any], Image.Image, Tensor)
 
 
@@ -43,6 +41,7 @@ class Enhancer:
         device: str | None = None,
         bfloat16: bool | None = None,
         plain: bool = False,
+        compiled: bool = False,
     ) -> None:
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         native = not plain and has_bfloat16(self.device.type)
@@ -52,7 +51,9 @@ class Enhancer:
         self.card = card
         self.plain = plain
         if not plain:
-            tuning.keep_freed_memory(KEPT_BYTES)
+            tuning.keep_freed_memory()
+        if compiled:
+            self.network.compile()
 
     @classmethod
     def load(
@@ -61,12 +62,14 @@ class Enhancer:
         device: str | None = None,
         bfloat16: bool | None = None,
         plain: bool = False,
+        compiled: bool = False,
     ) -> Self:
         """By default on CUDA when present, and in bfloat16 where the hardware has it.
 
         `plain` gives up speed and bounded memory: float32, the default layout and no tiles.
+        `compiled` is for many images of one size: it needs a C compiler and a slow first call.
         """
-        return cls(*load_weights(name_or_file), device, bfloat16, plain)
+        return cls(*load_weights(name_or_file), device, bfloat16, plain, compiled)
 
     def __call__(
         self,

@@ -27,7 +27,7 @@ _EXACT = (
     | Interpolation.FULL_CHR_H_INP
 )
 _BT601 = 6
-_ENCODERS = {
+ENCODERS = {
     "libx264": {"crf": "16", "preset": "veryfast", "bf": "0"},
     "libx265": {"crf": "16", "preset": "veryfast", "x265-params": "bframes=0:log-level=error"},
     "libvpx-vp9": {"crf": "20", "b": "0", "cpu-used": "4", "row-mt": "1"},
@@ -137,7 +137,7 @@ class _Writer:
         # More players know 10 bits in HEVC, but x265 overruns its buffers on tiny frames.
         usual = "libx265" if deep and min(first.width, first.height) >= 64 else "libx264"
         codec = _OWN_CODEC.get(self.container.format.name, usual)
-        self.video: Any = self.container.add_stream(codec, self.reader.rate, _ENCODERS[codec])
+        self.video: Any = self.container.add_stream(codec, self.reader.rate, ENCODERS[codec])
         encoder = self.video.codec_context
         encoder.width, encoder.height = first.width, first.height
         chroma = "444" if first.width % 2 or first.height % 2 else "420"

@@ -1,6 +1,6 @@
 """Optimisation and evaluation, shared by every model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple
 
 import torch
@@ -44,6 +44,7 @@ class EnhancementModule(LightningModule):
         self.validation_scorer = Scorer(["psnr", "ssim"])
         self.rows: list[Row] = []
         self._own_rows: list[tuple[tuple[str, int], Row]] = []
+        self._compiled_losses: Callable[[Batch], dict[str, Tensor]] | None = None
 
     @property
     def timetable(self) -> Timetable:
@@ -54,8 +55,12 @@ class EnhancementModule(LightningModule):
         """The weighted terms and their `total`."""
         raise NotImplementedError
 
+    def compile_training(self) -> None:
+        """Validation stays eager: its images may each have another size."""
+        self._compiled_losses = torch.compile(self.losses)
+
     def training_step(self, batch: Batch) -> dict[str, Tensor]:
-        losses = self.losses(batch)
+        losses = (self._compiled_losses or self.losses)(batch)
         self._loss = losses["total"].detach()
         return {"loss": losses["total"]} | {name: term.detach() for name, term in losses.items()}
 

@@ -38,7 +38,7 @@ def rule_prior(small: Tensor) -> Tensor:
     mean = means.mean(dim=1, keepdim=True).clamp_min(1e-6)
     bright, highlights, lights = quantiles(values.amax(dim=1), [0.9, 0.98, 0.998]).chunk(3, dim=1)
     lifted = mean + NIGHT_LIFT * (WELL_LIT - mean).relu()
-    gain = solve_gain(values.flatten(1), lifted).clamp(1, NIGHT_GAIN)
+    gain = solve_gain(values.flatten(1), lifted).clamp(1.0, NIGHT_GAIN)
     night = tone(values, gain[:, :, None]).mean(dim=2)
     # An evenly lit scene can be brighter than a contrasty one before its highlights suffer.
     full = 0.34 + 0.27 * mean / bright.maximum(mean)

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 import torch
 from torch import Tensor
 
+KEPT_BYTES = 2**30
 _plain = ContextVar("plain", default=False)
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -32,13 +33,13 @@ def tuned_for_cpu(tensor: Tensor) -> bool:
     return tensor.is_cpu and not is_plain()
 
 
-def keep_freed_memory(limit: int = -1) -> None:
-    """Have the process reuse freed blocks of up to `limit` bytes, or of any size.
+def keep_freed_memory() -> None:
+    """Have the process reuse freed blocks of up to `KEPT_BYTES`.
 
     By default glibc hands a large block back to the system, and the next feature map then costs
     a fault for each of its pages.
     """
     if sys.platform == "linux":
         mallopt = ctypes.CDLL(None).mallopt
-        if mallopt(_M_MMAP_THRESHOLD, limit):  # Refused before glibc 2.35.
-            mallopt(_M_TRIM_THRESHOLD, limit)
+        if mallopt(_M_MMAP_THRESHOLD, KEPT_BYTES):  # Refused before glibc 2.35.
+            mallopt(_M_TRIM_THRESHOLD, KEPT_BYTES)

@@ -84,7 +84,10 @@ class Findings:
     def data_label(self, dataset: str) -> str:
         for outcome in self.finished:
             if outcome.dataset == dataset:
-                return self._describe(dataset, outcome.results["datasets"][dataset])
+                data = outcome.results["datasets"][dataset]
+                if outcome.results["config"]["test_split"] == "val":
+                    return f"{data['title']} validation ({data['count']} images)"
+                return self._describe(dataset, data)
         return load_spec(dataset).title
 
     def method_note(self) -> str:
@@ -92,6 +95,8 @@ class Findings:
         note = (
             f"Ours: budget={self.budget}, {spread if self.seeds > 1 else 'one seed, so no spread'}."
         )
+        if self.study.shipped:
+            note = "Ours: the shipped weights, whose budgets are in docs/models.md."
         trained = set()
         for results in (outcome.results for outcome in self.finished):
             if training := results.get("training"):

@@ -55,4 +55,6 @@ def module_of(job: Job, network: Network, card: Card, scorer: Scorer) -> Enhance
     taken = network_settings(job)
     rest = {k: value for k, value in (job.model.model_extra or {}).items() if k not in taken}
     module: EnhancementModule = kind(parse(objective, rest, "model"), *shared)
+    if job.trainer.compile:
+        module.compile_training()
     return module

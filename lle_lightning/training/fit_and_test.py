@@ -17,6 +17,7 @@ from lle_lightning.files import write_csv
 from lle_lightning.metrics.names import METRICS, PROTOCOLS
 from lle_lightning.metrics.scorer import Row, Scorer, summarise_rows
 from lle_lightning.networks.apply import require_memory
+from lle_lightning.networks.tuning import keep_freed_memory
 from lle_lightning.networks.weights import save_weights
 from lle_lightning.recipe import Timetable
 from lle_lightning.run_folder import RunFolder
@@ -45,6 +46,7 @@ class FitAndTest:
         self.job = job
         self.inputs = inputs
         torch.manual_seed(job.seed)
+        keep_freed_memory()
         network, card = network_of(job)
         on_validation = job.test_split == "val"
         with naming_every_fault([inputs.training, inputs.extra], inputs.tests):

@@ -37,6 +37,7 @@ class TrainerSpec(Strict):
     devices: PositiveInt | list[NonNegativeInt] | Literal["auto"] = 1
     num_nodes: PositiveInt = 1
     precision: Literal["auto", "32-true", "bf16-mixed"] = "auto"
+    compile: bool = False
     workers: NonNegativeInt | None = None
     cache_gb: NonNegativeFloat = 4
 

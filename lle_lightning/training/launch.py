@@ -18,12 +18,10 @@ _SLOW_IMPORTS = ["lle_lightning.training.fit_and_test", "lle_lightning.training.
 
 
 def _environment() -> dict[str, str]:
-    # glibc otherwise returns every large tensor to the system and faults its pages in again.
-    keep_memory = {"MALLOC_MMAP_THRESHOLD_": str(2**28), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
     # The job imports this copy of the package, installed or not, and nothing from the work folder.
     search = [str(PACKAGE.parent), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
     path = os.pathsep.join(filter(None, dict.fromkeys(search)))
-    return {**keep_memory, **os.environ, "PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
+    return {**os.environ, "PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
 
 
 def _in_new_interpreter(job: Job, folder: RunFolder, log: IO[str] | None = None, **env: str) -> int:

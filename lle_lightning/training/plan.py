@@ -84,9 +84,9 @@ class Plan:
             raise found
         return found
 
-    def _task(self, job: Job, seed: int) -> Task:
+    def _task(self, job: Job, seed: int, shipped: bool = False) -> Task:
         parent = None
-        if job.weights and not job.trains:  # A model's name stands for its run at this budget.
+        if job.weights and not (job.trains or shipped):
             if job.weights not in self._trainers:
                 self._trainers[job.weights] = compose_job([f"model={job.weights}", *self.common])
             trainer = self._trainers[job.weights]
@@ -105,17 +105,17 @@ class Plan:
             inputs = locate(job, self._find)
         except NotAtHand as error:
             return Task(job, reason=error.reason)
-        key = identify(job, inputs, parent.identity() if parent else None)
+        key = identify(job, inputs, parent.identity() if parent else weights_digest(job.weights))
         task = self.tasks.setdefault(key, Task(job, inputs, parent))
         self.look_up(task)
         return task
 
     def add(self, sweep: Sweep) -> None:
-        asked = self._asked.setdefault(sweep.study.name, [])
+        asked, shipped = self._asked.setdefault(sweep.study.name, []), sweep.study.shipped
         for point in sweep.points:
             job = compose_job([*point, *self.common])
-            seeds = self.seeds if job.trains or job.weights else 1
-            asked += [(point, self._task(job, seed)) for seed in range(seeds)]
+            seeds = self.seeds if job.trains or (job.weights and not shipped) else 1
+            asked += [(point, self._task(job, seed, shipped)) for seed in range(seeds)]
 
     def look_up(self, task: Task) -> None:
         """Mark `task` finished if a whole folder holds its results with every metric at hand."""
@@ -123,9 +123,7 @@ class Plan:
             return
         wanted = self.metrics.intersection(task.job.scored_metrics())
         for folder, metrics in self._finished.get(task.identity(), []):
-            needed = [folder.weights, folder.history] if task.job.trains else []
-            needed += [] if task.job.analysis else [folder.per_image]
-            if wanted <= metrics and all(path.exists() for path in needed):
+            if wanted <= metrics and folder.is_whole(folder.read_results()):
                 task.folder = folder
 
     def folder_for(self, task: Task) -> RunFolder:

@@ -11,12 +11,15 @@ from lle_lightning.networks.thumbnail import thumbnail
 from lle_lightning.networks.tuning import plain
 from lle_lightning.training.assembly import module_of, network_of
 from lle_lightning.training.config import compose_job
+from lle_lightning.training.studies import load_sweeps
 from tests.fakes import options
 
-ZLEN_VARIANTS = ("no_fusion", "no_noise_loss", "no_dropout")
-CONFIGS = [f"model={name}" for name in options("model")] + [
-    f"{'model=zlen ' * (name in ZLEN_VARIANTS)}variant={name}" for name in options("variant")
-]
+STUDIED = {
+    " ".join(word for word in point if word.startswith(("model=", "variant=")))
+    for sweep in load_sweeps().values()
+    for point in sweep.points
+}
+CONFIGS = sorted(STUDIED.union(f"model={name}" for name in options("model")) - {""})
 
 
 @pytest.fixture(scope="module", params=CONFIGS)

@@ -1,0 +1,2 @@
+# @package _global_
+model: { predict: false, prior_weight: 0 }
