@@ -8,7 +8,7 @@ residual: true # Without it only the curves act, and they cannot remove noise or
 mix: { untouched: 0.1, darkened: 0.45, neighbours: 0.45 }
 retone: 0.2
 l1_weight: 1
-ssim_weight: 0.5
+ssim_weight: 1
 gamma: null # The prior is the image's means times this; by default the network chooses it.
 brightness: null # Or the mean to aim at.
 
@@ -16,9 +16,9 @@ recipes:
   paper: &full # The shipped weights' recipe.
     width: 16
     steps: 20000
-    batch_size: 6
+    batch_size: 8
     view: [112, 112]
-    lr: 1e-3
+    lr: 8e-4
     beta2: 0.99
     weight_decay: 0.02
     clip_norm: 1
@@ -27,6 +27,7 @@ recipes:
   cpu:
     <<: *full
     steps: 3000
+    batch_size: 6
     rounds: 3
     validate_every: 3
   smoke:

@@ -79,7 +79,7 @@ class Suites:
         return Table("enhancer", "Enhancer, array to array", COLUMNS, rows)
 
     def step(self) -> Table:
-        rows = []
+        rows: list[list[Cell]] = []
         size = LOL if self.machine["device"] == "cuda" else SIZES[0]
         for model, count in ("zero_dce", 4), ("zlen", 4), ("priori", 1):
             contenders = {
@@ -91,10 +91,10 @@ class Suites:
 
     def epoch(self) -> Table:
         """The second epoch of a run, with loading, logging and a checkpoint."""
-        rows = []
+        rows: list[list[Cell]] = []
         for model, size, count in ("priori", (144, 96), 1), ("zero_dce", (64, 64), 8):
             words, folder = [f"model={model}", "budget=cpu"], RunFolder(self.scratch / model)
-            command = [LLE.with_name("lle-run"), *words, "data=lolv1", "metrics=[psnr]"]
+            command = [str(LLE.with_name("lle-run")), *words, "data=lolv1", "metrics=[psnr]"]
             command += ["budget.epochs=3", "budget.rounds=3", f"hydra.run.dir={folder.path}"]
             with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
                 assert process.stderr
@@ -151,7 +151,7 @@ class Suites:
         return Table("streams", "lle enhance on a folder and on video, 600×400", COLUMNS, rows)
 
     def evaluate(self) -> Table:
-        rows = []
+        rows: list[list[Cell]] = []
         for count in 15, 150:
             dark, bright = (self.scratch / f"{side}{count}" for side in ("dark", "bright"))
             material.write_folder(dark, count)

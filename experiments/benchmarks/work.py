@@ -11,7 +11,7 @@ import torch
 from experiments.benchmarks.material import Size, mosaic, samples
 from experiments.benchmarks.timing import Action
 from lle_lightning.data.datasets import Batch
-from lle_lightning.data.images import read_pair, to_pixels, to_tensor
+from lle_lightning.data.images import read_image, read_pair, to_pixels, to_tensor
 from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.metrics.pixel_scores import psnr
 from lle_lightning.metrics.scorer import Scorer
@@ -104,7 +104,7 @@ def bare_folder(folder: Path) -> Action:
 
     def action() -> None:
         for path in folder.iterdir():
-            cv2.imencode(".png", enhancer(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)))
+            cv2.imencode(".png", enhancer(read_image(path)))
 
     return action
 

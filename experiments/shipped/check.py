@@ -61,7 +61,7 @@ def size_error(enhancer: Enhancer, photos: Sequence[Pixels]) -> float:
     for photo in photos:
         large = cv2.resize(photo, (4000, 3000), interpolation=cv2.INTER_CUBIC)
         means = [cv2.mean(enhancer(copy)) for copy in (large, shrink(large, 600))]
-        errors.append(float(np.abs(np.subtract(*means)).max()) / 255)
+        errors.append(float(np.abs(np.diff(means, axis=0)).max()) / 255)
     return max(errors)
 
 

@@ -1,13 +1,13 @@
 """Making a clean picture look as if it was taken in the dark. Pictures are H×W×3 floats."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-Picture = NDArray[np.float32]
+Picture = NDArray[np.floating[Any]]
 TOE = 0.01
 """Keeps the slope of a power curve finite at black."""
 

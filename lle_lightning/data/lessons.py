@@ -150,4 +150,4 @@ class Lessons(Dataset[Lesson]):
                 pictures = [np.flip(picture, axis) for picture in pictures]
                 origin[axis] = 1 - origin[axis] - pixel[axis] * self.size[axis]
         arrays = [*(picture.transpose(2, 0, 1).copy() for picture in pictures), origin, pixel]
-        return Lesson(*map(torch.from_numpy, arrays), torch.tensor(bool(entry.sample.reference)))
+        return Lesson(*map(torch.as_tensor, [*arrays, bool(entry.sample.reference)]))

@@ -51,7 +51,8 @@ def build_page(model: str, scratch: Path) -> gr.Blocks:
         return gr.Checkbox(interactive=adjustable), gr.Slider(interactive=adjustable)
 
     adjustable = load(model).network.takes_prior
-    with gr.Blocks(title=TITLE, analytics_enabled=False, delete_cache=(_DAY, _DAY)) as page:
+    page = gr.Blocks(title=TITLE, analytics_enabled=False, delete_cache=(_DAY, _DAY))
+    with page:
         gr.Markdown(f"# {TITLE}")
         with gr.Row():
             with gr.Column(scale=1):

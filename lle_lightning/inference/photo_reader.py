@@ -186,7 +186,7 @@ def _read_heif(path: Path, max_pixels: int) -> Photo:
     import pillow_heif
 
     file = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)
-    require_size(*file.size, max_pixels)
+    require_size(file.size[0], file.size[1], max_pixels)
     _require_single(len(file))
     info, pixels = file.info, np.atleast_3d(np.array(file))
     native = {key: info[key] for key in ("bit_depth", "nclx_profile") if key in info}

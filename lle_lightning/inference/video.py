@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import av
 import numpy as np
-from av.container import InputContainer, OutputContainer
+from av.container import OutputContainer
 from av.stream import Disposition
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
@@ -75,7 +75,7 @@ def _is_deep(frame: av.VideoFrame) -> bool:
 
 
 class _Reader:
-    def __init__(self, container: InputContainer) -> None:
+    def __init__(self, container: Any) -> None:
         videos = container.streams.video
         moving = [video for video in videos if not video.disposition & Disposition.attached_pic]
         if len(moving) != 1 or moving[0].codec_context is None:
@@ -137,7 +137,7 @@ class _Writer:
         # More players know 10 bits in HEVC, but x265 overruns its buffers on tiny frames.
         usual = "libx265" if deep and min(first.width, first.height) >= 64 else "libx264"
         codec = _OWN_CODEC.get(self.container.format.name, usual)
-        self.video: Any = self.container.add_stream(codec, self.reader.rate, ENCODERS[codec])
+        self.video = cast(Any, self.container.add_stream(codec, self.reader.rate, ENCODERS[codec]))
         encoder = self.video.codec_context
         encoder.width, encoder.height = first.width, first.height
         chroma = "444" if first.width % 2 or first.height % 2 else "420"

@@ -33,4 +33,4 @@ def ssim(output: Pixels, reference: Pixels) -> float:
         rows = slice(top, top + BAND_ROWS + 2 * RADIUS)
         x, y = (image[rows] / np.float32(255) for image in (output, reference))
         sums.append(ssim_map(x, y, _blur).sum())
-    return math.fsum(sums) / (height * width * 3)
+    return math.fsum(sums) / int(height * width * 3)

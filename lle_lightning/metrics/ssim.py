@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -21,4 +21,5 @@ def ssim_map(x: Values, y: Values, blur: Callable[[Values], Values]) -> Values:
     mean_x, mean_y = blur(x), blur(y)
     product, squares = mean_x * mean_y, mean_x * mean_x + mean_y * mean_y
     covariance, variances = blur(x * y) - product, blur(x * x + y * y) - squares
-    return (2 * product + _C1) * (2 * covariance + _C2) / ((squares + _C1) * (variances + _C2))
+    similar = (2 * product + _C1) * (2 * covariance + _C2)
+    return cast(Values, similar / ((squares + _C1) * (variances + _C2)))

@@ -50,7 +50,7 @@ def explain(error: HydraException | OmegaConfBaseException) -> UserError:
     if isinstance(cause, OmegaConfBaseException):
         if first.startswith("Could not override") and isinstance(cause.parent_node, DictConfig):
             keys = set(map(str, cause.parent_node)) - {"hydra", "recipes"}
-            keys |= set() if "." in cause.full_key else _GROUPS
+            keys |= set() if "." in str(cause.full_key) else _GROUPS
             choices = f" Choose from {', '.join(sorted(keys))}." if keys else ""
             return UserError(f"No option {cause.full_key}.{choices}")
         return UserError(f"{first}: {str(cause).splitlines()[0]}.")

@@ -99,11 +99,12 @@ def test_saved_weights_score_the_same_on_any_sets_without_training(run, priori_r
     assert changed["blind"] != scores["lolv1"]["blind"]
 
 
-def test_zero_reference_training_reads_no_reference(run, lol_root, tmp_path):
+@pytest.mark.parametrize("model", ["zlen", "zlen_plus"])
+def test_zero_reference_training_reads_no_reference(run, lol_root, tmp_path, model):
     root = shutil.copytree(lol_root, tmp_path / "lol")
     for path in (root / "our485" / "high").iterdir():
         path.write_text("reading this would fail")
-    assert run("model=zlen", "data=lolv1", f"data.root='{root}'").weights.exists()
+    assert run(f"model={model}", "data=lolv1", f"data.root='{root}'").weights.exists()
 
 
 def test_images_are_decoded_once(run, monkeypatch):
