@@ -41,9 +41,10 @@ def test_a_well_lit_photo_is_nearly_left_alone(enhancer):
 
 
 def test_noise_is_removed_and_not_amplified(enhancer):
-    dark, prior = underexposed(COFFEE), COFFEE.mean(axis=(0, 1)) / 255
-    gained = Enhancer.load("gain")(dark, prior=prior)
-    assert psnr(enhancer(dark, prior=prior), COFFEE) > psnr(gained, COFFEE) + 1
+    def steadiness(model):
+        return psnr(*(model(underexposed(COFFEE, noise), brightness=0.4) for noise in (0, 1.5)))
+
+    assert steadiness(enhancer) > steadiness(Enhancer.load("gain")) + 3
 
 
 def test_the_mean_follows_the_brightness_asked_for(enhancer):
