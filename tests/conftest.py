@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,12 @@ def isolated(tmp_path_factory):
         fakes.write_layout(home / "data" / "LIME", {"all": ["."]}, all=2, size=(100, 200), seed=5)
         patch.chdir(home)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and the processes under test would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 # @package _global_
 train: false
+weights: priori_lite
 
 hydra:
   mode: MULTIRUN

@@ -97,7 +97,7 @@ class GlobalAttention(nn.Module):
         # The points start at the centres of the four quadrants.
         nn.init.zeros_(self.locate.weight)
         self.locate.bias = nn.Parameter(
-            math.atanh(0.5) * torch.tensor([-1.0, -1, 1, -1, -1, 1, 1, 1])
+            torch.tensor([math.atanh(0.5 * sign) for sign in (-1, -1, 1, -1, -1, 1, 1, 1)])
         )
 
     def points(self, features: Tensor, area: Area = WHOLE) -> Tensor:

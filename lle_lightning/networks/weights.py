@@ -8,6 +8,7 @@ import safetensors
 import safetensors.torch
 import torch
 from pydantic import Field
+from torch.overrides import TorchFunctionMode
 
 from lle_lightning.errors import UserError
 from lle_lightning.files import write_atomically
@@ -32,6 +33,13 @@ class Card(Strict):
     """Those of `training_hashes` that were only validated on."""
 
 
+class _NoRandomStart(TorchFunctionMode):
+    """On the meta device, `normal_` imports torch's compiler, which doubles the time to start."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return None if func.__name__ == "normal_" else func(*args, **(kwargs or {}))
+
+
 def save_weights(path: Path, network: Network, card: Card) -> None:
     tensors = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     write_atomically(path, safetensors.torch.save(tensors, {_KEY: card.model_dump_json()}))
@@ -50,7 +58,7 @@ def load_weights(name_or_file: str | Path) -> tuple[Network, Card]:
     check_format(values, FORMAT, path)
     card = parse(Card, values, f"card in {path}")
     # On the meta device a card's settings allocate nothing until the tensors bear them out.
-    with torch.device("meta"):
+    with torch.device("meta"), _NoRandomStart():
         network = build_network(card.network, card.settings)
     try:
         network.load_state_dict(tensors, assign=True)

@@ -114,11 +114,15 @@ def test_foreign_weights_are_refused(tmp_path, card, message):
         Enhancer.load(tmp_path)
 
 
-def test_it_imports_no_training_library():
-    code = "import sys, lle_lightning as l; l.Enhancer.load('gain'); print(*sys.modules)"
+def test_it_imports_no_training_library_and_no_compiler():
+    code = (
+        "import sys, torch, lle_lightning as l, lle_lightning.paths as p\n"
+        "for file in p.WEIGHTS.iterdir(): l.Enhancer.load(file)(torch.rand(3, 9, 9))\n"
+        "print(*sys.modules)"
+    )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "torch" in modules
-    assert not {"lightning", "hydra", "wandb"}.intersection(modules)
+    assert not {"lightning", "hydra", "wandb", "torch._dynamo"}.intersection(modules)
 
 
 @pytest.mark.parametrize("options", [{}, {"gamma": 3}, {"brightness": 0.3}])

@@ -10,11 +10,11 @@ from lle_lightning.run_folder import RunFolder
 from lle_lightning.study import Outcome
 from tests.fakes import ROOT
 
-RUNS = ROOT / "experiments" / "results" / "cpu" / "runs"
+RESULTS = ROOT / "experiments" / "results"
 
 
 def test_committed_results_open_and_are_the_means_of_their_images():
-    folders = [RunFolder(path.parent) for path in RUNS.glob("*/per_image.csv")]
+    folders = [RunFolder(path.parent) for path in RESULTS.glob("*/runs/*/per_image.csv")]
     assert folders
     for folder in folders:
         for dataset, protocols in folder.read_results()["scores"].items():
