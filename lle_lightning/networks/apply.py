@@ -8,6 +8,7 @@ from lle_lightning.errors import UserError
 from lle_lightning.networks.base import Network
 from lle_lightning.networks.thumbnail import FULL_SCALE, to_unit
 from lle_lightning.networks.tiles import cut_into_tiles
+from lle_lightning.networks.tone import closing_gain, tone
 from lle_lightning.networks.tuning import is_plain
 
 
@@ -47,6 +48,10 @@ def enhance_into(out: Tensor, network: Network, photo: Tensor, prior: Tensor) ->
     render = network.renderer(photo, given)
     for tile in tiles:
         _store(tile.trim(render(tile.cut(photo), *tile.corner)), tile.place(out))
+    if network.meets_prior:
+        gain = closing_gain(out, prior.to(out.device))
+        for part in (tile.place(out) for tile in tiles):
+            _store(tone(to_unit(part.contiguous()), gain), part)
 
 
 def enhance(network: Network, image: Tensor, prior: Tensor) -> Tensor:

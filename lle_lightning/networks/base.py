@@ -30,6 +30,8 @@ class Network(nn.Module):
     known: ClassVar[dict[str, type["Network"]]] = {}
     name: ClassVar[str]
     takes_prior: bool = False
+    meets_prior: bool = False
+    """`forward` ends with `tone.closing_gain`, which tiles can only get once all are done."""
     floats_per_pixel: int = 32
     """Roughly the most values held for each pixel during inference."""
     halo: int | None = None

@@ -12,6 +12,8 @@ NIGHT_LIFT = 0.75
 """The share of the way to `WELL_LIT` that a night scene is taken."""
 NIGHT_GAIN = 12.0
 UNDEREXPOSED_GAIN = 80.0
+LIGHTS = 0.998
+"""The quantile of brightness at which lamps show."""
 QUANTILES = [0.005, 0.02, 0.05, *(tenth / 10 for tenth in range(1, 10)), 0.95, 0.98, 0.995, 1]
 REMOVED_CAST = 0.85
 """Of a very dark photo's warm or cold cast, since a camera's white balance fails there."""
@@ -36,7 +38,7 @@ def rule_prior(small: Tensor) -> Tensor:
     values = small.flatten(2)
     means = values.mean(dim=2)
     mean = means.mean(dim=1, keepdim=True).clamp_min(1e-6)
-    bright, highlights, lights = quantiles(values.amax(dim=1), [0.9, 0.98, 0.998]).chunk(3, dim=1)
+    bright, highlights, lights = quantiles(values.amax(dim=1), [0.9, 0.98, LIGHTS]).chunk(3, dim=1)
     lifted = mean + NIGHT_LIFT * (WELL_LIT - mean).relu()
     gain = solve_gain(values.flatten(1), lifted).clamp(1.0, NIGHT_GAIN)
     night = tone(values, gain[:, :, None]).mean(dim=2)
@@ -72,6 +74,7 @@ class PriorPredictor(nn.Module):
         )
 
     def forward(self, small: Tensor) -> Tensor:
+        lights = quantiles(small.flatten(2).amax(dim=1), [LIGHTS])
         rule, small = rule_prior(small), F.avg_pool2d(small, 2)
         means = small.mean(dim=(2, 3))
         levels = (means + 1e-3).log()
@@ -85,4 +88,6 @@ class PriorPredictor(nn.Module):
         ]
         trust, brightness, colour = self.decide(torch.cat(features, dim=1)).split([1, 1, 3], dim=1)
         dark = _ramp(means.mean(dim=1, keepdim=True), WELL_LIT + 0.07, WELL_LIT)
+        if not self.training:  # Its pairs hold almost no lamps, so it has no say in a night scene.
+            dark = dark * _ramp(lights, 0.9, 0.7)
         return torch.lerp(rule, torch.sigmoid(brightness + 0.3 * colour), trust.sigmoid() * dark)

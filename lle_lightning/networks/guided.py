@@ -15,12 +15,14 @@ from lle_lightning.networks.base import Network, Prediction, Renderer, require
 from lle_lightning.networks.global_attention import GlobalAttention
 from lle_lightning.networks.restorer import Residual, Restorer
 from lle_lightning.networks.thumbnail import SIDE, thumbnail
-from lle_lightning.networks.tone import logit, solve_gain, tone
+from lle_lightning.networks.tone import closing_gain, logit, solve_gain, tone
 
 BLOCK = 12
 """The values of 2×2 pixels."""
 CELLS = 8
 """Along each side of the context."""
+HEADROOM = 0.5
+"""The share of a toned pixel's distance from white that is kept, so that no lamp burns out."""
 
 
 class Guide(NamedTuple):
@@ -42,7 +44,7 @@ def _interpolation(origin: Tensor, pixel: Tensor, length: int) -> Tensor:
 class GuidedNetwork(Network):
     """Tone curve to the prior, then a residual that denoises, then a curve for every pixel."""
 
-    takes_prior = True
+    takes_prior = meets_prior = True
     halo = restorer.HALO
     stride = restorer.STRIDE
 
@@ -96,8 +98,10 @@ class GuidedNetwork(Network):
             blocks.contiguous(memory_format=torch.channels_last), guide.style, context
         )
         residual, alpha = written.to(toned.dtype, memory_format=torch.contiguous_format).chunk(2, 1)
-        toned = torch.add(toned, residual, alpha=0.25 * self.residual)
-        curved = curves.quadratic(toned, alpha.clamp(-1, 1))
+        restored = torch.add(toned, residual, alpha=0.25 * self.residual)
+        curved = curves.quadratic(restored, alpha.clamp(-1, 1))
+        if not self.training:
+            curved = curved.minimum(1 - HEADROOM + HEADROOM * toned)
         return F.pixel_shuffle(curved, 2)[..., :height, :width]
 
     def own_prior(self, photo: Tensor) -> Tensor:
@@ -114,4 +118,6 @@ class GuidedNetwork(Network):
         )
 
     def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
-        return Prediction(self.renderer(image, prior)(image, 0, 0))
+        prior = self.own_prior(image) if prior is None else prior
+        output = self.renderer(image, prior)(image, 0, 0).clamp(0, 1)
+        return Prediction(tone(output, closing_gain(output, prior)))

@@ -3,8 +3,11 @@
 import torch
 from torch import Tensor
 
+from lle_lightning.networks.thumbnail import thumbnail
+
 NEWTON_STEPS = 3
 LARGEST_LOG_GAIN = 6.0
+LARGEST_CLOSING_GAIN = 1.5
 _TINY = 1e-4
 
 
@@ -38,3 +41,9 @@ def with_mean(prior: Tensor, brightness: Tensor) -> Tensor:
     """The prior's colour at another brightness. Scaling it could take a channel past 1."""
     prior = prior.clamp_min(0.01)  # Black has no colour to carry over.
     return tone(prior, solve_gain(prior, brightness))
+
+
+def closing_gain(output: Tensor, prior: Tensor) -> Tensor:
+    """B×3×1×1 that closes the last gap between an output of any depth and its prior."""
+    gain = solve_gain(thumbnail(output).flatten(2), prior[:, :, None])
+    return gain.clamp(1 / LARGEST_CLOSING_GAIN, LARGEST_CLOSING_GAIN)[..., None]
