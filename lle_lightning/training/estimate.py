@@ -2,7 +2,7 @@
 
 import json
 import math
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -15,6 +15,7 @@ from lle_lightning.recipe import Timetable
 from lle_lightning.training.assembly import network_settings
 from lle_lightning.training.plan import Task
 
+LONG_ENOUGH = 0.01
 START_UP = 5.0
 SCORING = 1.2e-6
 DECODING = 5e-8
@@ -31,18 +32,19 @@ def _seconds_per_pixel(
     network = build_network(name, json.loads(settings)).to(
         device, memory_format=torch.channels_last
     )  # type: ignore[call-overload]
-    side = 384 if device == "cuda" else 96
-    image, prior = torch.rand(1, 3, side, side, device=device), torch.rand(1, 3, device=device)
 
-    def step(learn: bool) -> None:
+    def step(side: int, learn: bool) -> None:
+        image, prior = torch.rand(1, 3, side, side, device=device), torch.rand(1, 3, device=device)
         with torch.set_grad_enabled(learn), torch.autocast(device, torch.bfloat16, bfloat16):
             total = network(image, prior).image.mean()
         if total.requires_grad:
             total.backward()
         total.item()  # Waits for a GPU.
 
-    forward = median_seconds(lambda: step(False), 0)
-    return forward / side**2, median_seconds(lambda: step(True), 0) / side**2
+    for side in 96, 192, 384:  # On a small image, a fast network's fixed costs are all there is.
+        if (forward := median_seconds(partial(step, side, False), 0)) > LONG_ENOUGH:
+            break
+    return forward / side**2, median_seconds(partial(step, side, True), 0) / side**2
 
 
 @cache

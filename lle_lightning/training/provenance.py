@@ -12,7 +12,15 @@ import torch
 from lle_lightning import __version__
 from lle_lightning.paths import PACKAGE
 
-_LIBRARIES = ("torch", "lightning", "torchmetrics", "kornia", "pyiqa", "albumentations", "numpy")
+_LIBRARIES = (
+    "torch",
+    "lightning",
+    "torchmetrics",
+    "opencv-python-headless",
+    "pyiqa",
+    "albumentations",
+    "numpy",
+)
 
 
 def commit() -> str | None:
