@@ -16,7 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     help="Low-light image enhancement. Training is `lle-run`.",
 )
-app.add_typer(enhance.commands)
+for command in enhance.enhance, enhance.serve, enhance.export:
+    app.command()(command)
 app.add_typer(data.commands, name="data")
 
 

@@ -11,15 +11,12 @@ from lle_lightning.inference.formats import QUALITY
 from lle_lightning.paths import DEFAULT_MODEL, weights_path
 from lle_lightning.terminal import say
 
-commands = typer.Typer()
-
 Model = Annotated[
     str, typer.Option(metavar="NAME_OR_FILE", help="A shipped model, or a run's weights.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace existing outputs.")]
 
 
-@commands.command()
 def enhance(
     inputs: Annotated[
         list[Path], typer.Argument(readable=False, help="Photos, folders and videos.")
@@ -59,7 +56,6 @@ def enhance(
     )
 
 
-@commands.command()
 def serve(
     model: Model = DEFAULT_MODEL,
     host: Annotated[
@@ -78,7 +74,6 @@ def serve(
     page.serve(model, host, port)
 
 
-@commands.command()
 def export(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="By default NETWORK.onnx.")

@@ -48,6 +48,7 @@ def rule_prior(small: Tensor) -> Tensor:
     # Half of the gap between red and blue, with opposite signs. Green is the scene's own.
     warmth = (means - means.flip(1)) / 2
     colour = means - REMOVED_CAST * _ramp(lights, 0.6, 0.35) * warmth
+    colour = colour.minimum(3 * means)  # A nearly empty channel means coloured light, not a cast.
     exposed = with_mean(colour / mean * full / 2, full)
     return torch.lerp(night, exposed, _ramp(lights, 0.9, 0.5) * _ramp(mean, WELL_LIT, 0.18))
 
@@ -87,7 +88,9 @@ class PriorPredictor(nn.Module):
             4 * self.scene(relative).mean(dim=(2, 3)),
         ]
         trust, brightness, colour = self.decide(torch.cat(features, dim=1)).split([1, 1, 3], dim=1)
-        dark = _ramp(means.mean(dim=1, keepdim=True), WELL_LIT + 0.07, WELL_LIT)
-        if not self.training:  # Its pairs hold almost no lamps, so it has no say in a night scene.
-            dark = dark * _ramp(lights, 0.9, 0.7)
-        return torch.lerp(rule, torch.sigmoid(brightness + 0.3 * colour), trust.sigmoid() * dark)
+        mean = means.mean(dim=1, keepdim=True)
+        trust = trust.sigmoid() * _ramp(mean, WELL_LIT + 0.07, WELL_LIT)
+        if not self.training:  # Its pairs hold almost no lamps, coloured light or pure black.
+            whiteness = means.amin(dim=1, keepdim=True) / mean.clamp_min(1e-6)
+            trust = trust * _ramp(lights, 0.9, 0.7) * _ramp(whiteness, 0.1, 0.25)
+        return torch.lerp(rule, torch.sigmoid(brightness + 0.3 * colour), trust)

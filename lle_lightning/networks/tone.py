@@ -7,7 +7,8 @@ from lle_lightning.networks.thumbnail import thumbnail
 
 NEWTON_STEPS = 3
 LARGEST_LOG_GAIN = 6.0
-LARGEST_CLOSING_GAIN = 1.5
+LARGEST_CLOSING_GAIN = 4.0
+"""More would only amplify what the network made up in a black picture."""
 _TINY = 1e-4
 
 
@@ -46,4 +47,4 @@ def with_mean(prior: Tensor, brightness: Tensor) -> Tensor:
 def closing_gain(output: Tensor, prior: Tensor) -> Tensor:
     """B×3×1×1 that closes the last gap between an output of any depth and its prior."""
     gain = solve_gain(thumbnail(output).flatten(2), prior[:, :, None])
-    return gain.clamp(1 / LARGEST_CLOSING_GAIN, LARGEST_CLOSING_GAIN)[..., None]
+    return gain.clamp_max(LARGEST_CLOSING_GAIN)[..., None]

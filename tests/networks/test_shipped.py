@@ -86,3 +86,9 @@ def test_a_training_crop_is_rendered_as_in_the_whole_photo(enhancer):
         render = network.renderer(photo, None)
         crop, whole = render(photo[..., 64:, 96:], 64, 96), render(photo, 0, 0)
         torch.testing.assert_close(crop[..., 64:, 64:], whole[..., 128:, 160:], atol=1e-4, rtol=0)
+
+
+def test_black_stays_black_and_coloured_light_keeps_its_hue(enhancer):
+    assert enhancer(np.zeros((64, 96, 3), np.uint8)).mean() < 1
+    red, *others = enhancer((CAT * [0.15, 0.01, 0]).astype(np.uint8)).mean(axis=(0, 1))
+    assert red > 2.5 * max(others)
