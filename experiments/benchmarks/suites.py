@@ -1,8 +1,6 @@
 """The comparisons. Each suite gives one table."""
 
-import subprocess
 import sys
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,11 +11,11 @@ from typing import Any
 import psutil
 
 from experiments.benchmarks import material
+from experiments.benchmarks.epochs import paused_run
 from experiments.benchmarks.material import LOL, Size
 from experiments.benchmarks.timing import Contender, Timing, elsewhere, race, run
 from lle_lightning.paths import WEIGHTS
 from lle_lightning.reporting.table import Cell, NotRun, Number, Table
-from lle_lightning.run_folder import RunFolder
 
 SIZES = [(256, 256), LOL, (1920, 1080), (4000, 3000)]
 PEERS = ["HVI-CIDNet", "Retinexformer"]
@@ -90,23 +88,13 @@ class Suites:
         return Table("step", "A training step, loss included", COLUMNS, rows)
 
     def epoch(self) -> Table:
-        """The second epoch of a run, with loading, logging and a checkpoint."""
         rows: list[list[Cell]] = []
         for model, size, count in ("priori", (144, 96), 1), ("zero_dce", (64, 64), 8):
-            words, folder = [f"model={model}", "budget=cpu"], RunFolder(self.scratch / model)
-            command = [str(LLE.with_name("lle-run")), *words, "data=lolv1", "metrics=[psnr]"]
-            command += ["budget.epochs=3", "budget.rounds=3", f"hydra.run.dir={folder.path}"]
-            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-                assert process.stderr
-                lines = (line.split() for line in process.stderr if line.startswith("Step "))
-                ends = [(int(next(lines)[1]), time.perf_counter()) for _ in range(2)]
-                process.terminate()
-                process.stderr.read()
-            steps, seconds = (second - first for first, second in zip(*ends, strict=True))
-            bare = race({"": partial(work, "training", words, "ours", size, count)})[""].seconds
-            timings = {"bare steps": Timing(steps * bare, 0), "lle-run": Timing(seconds, 0)}
-            rows += _rows(f"{model}, {steps} steps", timings)
-        return Table("epoch", "An epoch on LOLv1 at budget=cpu", COLUMNS, rows)
+            words = [f"model={model}", "budget=cpu", "data=lolv1"]
+            with paused_run(words, self.scratch / model) as epochs:
+                bare = partial(work, "training", words, "ours", size, count)
+                rows += _rows(model, race({"bare steps": bare, "lle-run": epochs}))
+        return Table("epoch", "An epoch on LOLv1 at budget=cpu, per step", COLUMNS, rows)
 
     def _enhance(self, source: Path) -> list[object]:
         return [LLE, "enhance", source, "-o", source.with_stem("out"), "--overwrite"]

@@ -10,15 +10,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 Action = Callable[[], object]
-Contender = Callable[[], Action] | Sequence[object]
-"""A function that builds the action to time, or a command line."""
 LEAST_CALLS = 3
 ENOUGH_SECONDS = 1.0
-TURN_SECONDS = 0.2
+TURN_SECONDS = 0.35
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _action: Action
 
@@ -27,6 +26,17 @@ class Timing(NamedTuple):
     seconds: float
     peak_bytes: int
     """Of the whole process, or of CUDA's allocator where that is in use."""
+
+
+@dataclass
+class Timer:
+    """A contender that times itself."""
+
+    call: Callable[[], Timing]
+
+
+Contender = Callable[[], Action] | Sequence[object] | Timer
+"""Usually a function that builds the action to time, or a command line."""
 
 
 def _process() -> ProcessPoolExecutor:
@@ -74,7 +84,7 @@ def run(command: Sequence[object]) -> Timing:
 @contextmanager
 def _ready(contender: Contender) -> Iterator[Callable[[], Timing]]:
     if not callable(contender):
-        yield partial(run, contender)
+        yield contender.call if isinstance(contender, Timer) else partial(run, contender)
         return
     with _process() as process:
         process.submit(_build, contender).result()
@@ -89,14 +99,13 @@ def race(contenders: Mapping[str, Contender]) -> dict[str, Timing]:
             call()
         found: dict[str, list[Timing]] = {name: [] for name in calls}
 
-        def spent(name: str) -> float:
-            return sum(timing.seconds for timing in found[name])
-
-        while due := [n for n in calls if len(found[n]) < LEAST_CALLS or spent(n) < ENOUGH_SECONDS]:
+        spent = dict.fromkeys(calls, 0.0)
+        while due := [n for n in calls if len(found[n]) < LEAST_CALLS or spent[n] < ENOUGH_SECONDS]:
             for name in due:
-                until = spent(name) + TURN_SECONDS
-                while spent(name) < until:
+                began = time.perf_counter()
+                while time.perf_counter() < began + TURN_SECONDS:
                     found[name].append(calls[name]())
+                spent[name] += time.perf_counter() - began
     return {
         name: Timing(statistics.median(t.seconds for t in each), max(t.peak_bytes for t in each))
         for name, each in found.items()

@@ -25,8 +25,8 @@ def colour_map(image: Tensor) -> Tensor:
 def noise_map(image: Tensor) -> Tensor:
     """N = max(|∇x C|, |∇y C|) (Eq. 3), in 0..3: forward differences, zero past the edge."""
     colour = colour_map(image)
-    across = colour.diff(dim=3, append=colour[..., -1:])
-    down = colour.diff(dim=2, append=colour[..., -1:, :])
+    padded = F.pad(colour, (0, 1, 0, 1), mode="replicate")
+    across, down = padded[..., :-1, 1:] - colour, padded[..., 1:, :-1] - colour
     return torch.maximum(across.abs(), down.abs())
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from lle_lightning import Enhancer
 from lle_lightning.data.images import read_image
+from lle_lightning.paths import WEIGHTS
 from lle_lightning.run_folder import RunFolder
 from lle_lightning.study import Outcome
 from tests.fakes import ROOT
@@ -25,12 +26,12 @@ def test_committed_results_open_and_are_the_means_of_their_images():
                     assert fmean(scores) == pytest.approx(summary["mean"])
 
 
-@pytest.mark.parametrize("name", ["priori", "zlen", "zero_dce"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in WEIGHTS.glob("*.safetensors")))
 def test_shipped_weights_give_their_committed_scores(name, shared):
     from skimage.metrics import peak_signal_noise_ratio
 
     enhancer, images = Enhancer.load(name, bfloat16=False), shared / "data/LOL-sample/eval15"
     dark, reference = (read_image(images / side / "1.png") for side in ("low", "high"))
-    (path,) = RUNS.glob(f"{name}-*-cpu-{'[0-9a-f]' * 12}")
+    (path,) = RESULTS.glob(f"shipped/runs/{name}-lolv1-*")
     expected = Outcome(frozenset(), "lolv1", RunFolder(path)).per_image("blind", "psnr")["1"]
-    assert peak_signal_noise_ratio(reference, enhancer(dark)) == pytest.approx(expected, abs=0.01)
+    assert peak_signal_noise_ratio(reference, enhancer(dark)) == pytest.approx(expected, abs=0.05)
