@@ -16,9 +16,9 @@ from lle_lightning.inference.formats import PHOTOS
 from lle_lightning.inference.photo_reader import read_photo
 from lle_lightning.inference.photo_writer import write_photo
 from lle_lightning.paths import UNTRAINED, WEIGHTS
+from lle_lightning.terminal import DAY
 
 TITLE = "Low-light enhancement"
-_DAY = 86400
 
 
 def build_page(model: str, scratch: Path) -> gr.Blocks:
@@ -51,7 +51,7 @@ def build_page(model: str, scratch: Path) -> gr.Blocks:
         return gr.Checkbox(interactive=adjustable), gr.Slider(interactive=adjustable)
 
     adjustable = load(model).network.takes_prior
-    page = gr.Blocks(title=TITLE, analytics_enabled=False, delete_cache=(_DAY, _DAY))
+    page = gr.Blocks(title=TITLE, analytics_enabled=False, delete_cache=(DAY, DAY))
     with page:
         gr.Markdown(f"# {TITLE}")
         with gr.Row():
