@@ -53,6 +53,12 @@ def rule_prior(small: Tensor) -> Tensor:
     return torch.lerp(night, exposed, _ramp(lights, 0.9, 0.5) * _ramp(mean, WELL_LIT, 0.18))
 
 
+def need_of_work(small: Tensor, gain: Tensor) -> Tensor:
+    """0 for a well-lit photo that keeps its exposure, up to 1 for a dark or a brightened one."""
+    darkness = _ramp(small.mean(dim=(1, 2, 3), keepdim=True), WELL_LIT, 0.2)
+    return darkness.maximum(_ramp(gain.log().abs().amax(dim=1, keepdim=True), 0, 0.5))
+
+
 class PriorPredictor(nn.Module):
     """Overrules `rule_prior` as far as it recognises the kind of photo from its training pairs."""
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from lle_lightning.networks import curves, restorer
 from lle_lightning.networks.base import Network, Prediction, Renderer, require
+from lle_lightning.networks.exposure import need_of_work
 from lle_lightning.networks.global_attention import GlobalAttention
 from lle_lightning.networks.restorer import Residual, Restorer
 from lle_lightning.networks.thumbnail import SIDE, thumbnail
@@ -31,6 +32,8 @@ class Guide(NamedTuple):
     style: Tensor
     context: Tensor
     """B×C×8×8, over the whole photo."""
+    need: Tensor
+    """B×1×1×1, of any change beyond the tone curve."""
 
 
 def _interpolation(origin: Tensor, pixel: Tensor, length: int) -> Tensor:
@@ -82,7 +85,7 @@ class GuidedNetwork(Network):
                 features = features + self.attention(features)
             summary = self.summary(features.mean(dim=(2, 3)))
             context = self.context(features + summary[:, :, None, None])
-            return Guide(gain, self.style(summary), context)
+            return Guide(gain, self.style(summary), context, need_of_work(small, gain))
 
     def render(self, crop: Tensor, guide: Guide, origin: Tensor, pixel: Tensor) -> Tensor:
         """`origin` is the crop's corner and `pixel` a pixel's size: B×2 shares of the photo."""
@@ -101,7 +104,7 @@ class GuidedNetwork(Network):
         restored = torch.add(toned, residual, alpha=0.25 * self.residual)
         curved = curves.quadratic(restored, alpha.clamp(-1, 1))
         if not self.training:
-            curved = curved.minimum(1 - HEADROOM + HEADROOM * toned)
+            curved = toned.lerp(curved.minimum(1 - HEADROOM + HEADROOM * toned), guide.need)
         return F.pixel_shuffle(curved, 2)[..., :height, :width]
 
     def own_prior(self, photo: Tensor) -> Tensor:

@@ -37,7 +37,7 @@ def test_it_is_small(enhancer):
 
 def test_a_well_lit_photo_is_nearly_left_alone(enhancer):
     for photo in CAT, COFFEE:
-        assert psnr(enhancer(photo), photo) > 30
+        assert psnr(enhancer(photo), photo) > 45
 
 
 def test_noise_is_removed_and_not_amplified(enhancer):
