@@ -92,3 +92,13 @@ def test_clahe_equals_kornias(clip_limit):
     ours = build_network("clahe", {"clip_limit": clip_limit})(grey.expand(-1, 3, -1, -1)).image
     expected = kornia.enhance.equalize_clahe(grey, clip_limit)
     torch.testing.assert_close(ours[:, :1], expected, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("channels", [1, 4])
+@pytest.mark.parametrize(("dtype", "white"), [("uint16", 65535), ("float32", 1)])
+def test_tiles_meet_the_prior_at_any_depth_and_keep_alpha(small_tiles, channels, dtype, white):
+    photo = (dim(scene(0, (150, 280)))[..., [0, 1, 2, 0][:channels]] / 255 * white).astype(dtype)
+    bright = Enhancer.load()(photo, brightness=0.5)
+    assert (bright.shape, bright.dtype) == (photo.shape, photo.dtype)
+    assert bright[..., :3].mean() / white == pytest.approx(0.5, abs=0.01)
+    assert (bright[..., 3:] == photo[..., 3:]).all()
