@@ -18,11 +18,12 @@ from lle_lightning.errors import UserError
 from lle_lightning.records import Strict
 
 THUMBNAIL = 64
+LIT_MEAN = 0.33
+"""The networks' `thumbnail.SIDE` and `exposure.WELL_LIT`, which data may not import."""
 CLEAN_MEANS = (0.2, 0.75)
 """A photo without a reference is its own target if its mean is in this range."""
-LIT_MEAN = 0.33
 NOISY_MEAN = 0.07
-"""Below this mean, a photo is too noisy to be its own target until it is scaled down."""
+"""Below this mean, a photo is too noisy to be its own target."""
 CRUSHED = 1.5 / 255
 """What a camera is taken to have cut off the shadows of a real dark image."""
 

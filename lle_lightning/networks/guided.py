@@ -112,9 +112,9 @@ class GuidedNetwork(Network):
             return self.expose(thumbnail(photo))
 
     def renderer(self, photo: Tensor, prior: Tensor | None) -> Renderer:
-        small = thumbnail(photo)
-        guide = self.guide(small, self.own_prior(photo) if prior is None else prior)
-        pixel = 1 / torch.stack([small.new_ones(1) * side for side in photo.shape[2:]], dim=1)
+        assert prior is not None
+        guide = self.guide(thumbnail(photo), prior)
+        pixel = 1 / torch.stack([guide.gain.new_ones(1) * side for side in photo.shape[2:]], dim=1)
         pixel = pixel.expand(photo.shape[0], 2)
         return lambda tile, top, left: self.render(
             tile, guide, pixel * pixel.new_tensor([top, left]), pixel

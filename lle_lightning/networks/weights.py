@@ -32,6 +32,10 @@ class Card(Strict):
     validation_hashes: list[str] = []
     """Those of `training_hashes` that were only validated on."""
 
+    @property
+    def learned_hashes(self) -> set[str]:
+        return set(self.training_hashes).difference(self.validation_hashes)
+
 
 class _NoRandomStart(TorchFunctionMode):
     """On the meta device, `normal_` imports torch's compiler, which doubles the time to start."""

@@ -64,14 +64,12 @@ class FitAndTest:
                     ),
                     "training_hashes": sorted(data.seen_hashes.union(card.training_hashes)),
                     "validation_hashes": sorted(
-                        {entry.hash for entry in data.validation}.difference(
-                            set(card.training_hashes).difference(card.validation_hashes)
-                        )
+                        {entry.hash for entry in data.validation} - card.learned_hashes
                     ),
                 }
             )
-        allowed = card.validation_hashes if on_validation else []
-        data.refuse_overlap(set(card.training_hashes).difference(allowed), card.trained_on)
+        refused = card.learned_hashes if on_validation else set(card.training_hashes)
+        data.refuse_overlap(refused, card.trained_on)
         for entries in data.validation, *data.tests.values():
             for height, width in {entry.size for entry in entries}:
                 require_memory(network, height, width, job.trainer.device_type())

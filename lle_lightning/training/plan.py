@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from lle_lightning.data.layouts import Splits
 from lle_lightning.data.selection import Finder
@@ -65,13 +66,11 @@ class Plan:
         self._found: dict[str, Splits | NotAtHand] = {}
         self._asked: dict[str, list[tuple[list[str], Task]]] = {}
         self._trainers: dict[str, Job] = {}
-        self._finished: dict[str, list[tuple[RunFolder, set[str]]]] = {}
+        self._finished: dict[str, list[tuple[RunFolder, dict[str, Any]]]] = {}
         for path in sorted(runs.rglob(RunFolder(runs).claim.name)):
             with suppress(UserError, FileNotFoundError):  # Unfinished, or another program's.
                 results = (folder := RunFolder(path.parent)).read_results()
-                self._finished.setdefault(results["id"], []).append(
-                    (folder, set(results["metrics"]))
-                )
+                self._finished.setdefault(results["id"], []).append((folder, results))
 
     def _find(self, spec: DatasetSpec) -> Splits:
         """Each set is looked for, and its download tried, once."""
@@ -122,8 +121,8 @@ class Plan:
         if not task.pending or (task.parent and not task.parent.folder):
             return
         wanted = self.metrics.intersection(task.job.scored_metrics())
-        for folder, metrics in self._finished.get(task.identity(), []):
-            if wanted <= metrics and folder.is_whole(folder.read_results()):
+        for folder, results in self._finished.get(task.identity(), []):
+            if wanted <= set(results["metrics"]) and folder.is_whole(results):
                 task.folder = folder
 
     def folder_for(self, task: Task) -> RunFolder:
