@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import torch
 
-from lle_lightning.data.download import find_or_download
-from lle_lightning.data.spec import load_spec
-from lle_lightning.run_folder import RunFolder
+from lle_lightning.data.sources.download import find_or_download
+from lle_lightning.data.sources.spec import load_spec
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training import worker
 from lle_lightning.training.config import compose_job
 from tests import fakes

@@ -9,9 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lle_lightning.data.images import write_image
-from lle_lightning.networks.weights import load_weights
-from lle_lightning.paths import CONF
+from lle_lightning.common.paths import CONF
+from lle_lightning.inference.weights import load_weights
+from lle_lightning.media.images import write_image
 
 ROOT = Path(__file__).resolve().parents[1]
 

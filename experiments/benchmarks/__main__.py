@@ -10,10 +10,10 @@ import typer
 from experiments.benchmarks.material import samples
 from experiments.benchmarks.suites import Suites, work
 from experiments.benchmarks.timing import elsewhere
-from lle_lightning.errors import UserError
-from lle_lightning.files import write_atomically
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import write_atomically
+from lle_lightning.common.terminal import errors_as_messages, say
 from lle_lightning.reporting.formats import markdown
-from lle_lightning.terminal import errors_as_messages, say
 
 SUITES = ["enhancer", "step", "epoch", "start", "large", "streams", "evaluate", "quality"]
 

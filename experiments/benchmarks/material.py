@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lle_lightning.data.download import find_or_download
-from lle_lightning.data.images import Pixels, read_image, write_image
-from lle_lightning.data.pairing import Sample
-from lle_lightning.data.spec import load_spec
+from lle_lightning.data.sources.download import find_or_download
+from lle_lightning.data.sources.pairing import Sample
+from lle_lightning.data.sources.spec import load_spec
+from lle_lightning.media.images import Pixels, read_image, write_image
 
 Size = tuple[int, int]
 """Width and height."""

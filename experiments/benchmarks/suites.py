@@ -14,7 +14,7 @@ from experiments.benchmarks import material
 from experiments.benchmarks.epochs import paused_run
 from experiments.benchmarks.material import LOL, Size
 from experiments.benchmarks.timing import Contender, Timing, elsewhere, race, run
-from lle_lightning.paths import WEIGHTS
+from lle_lightning.common.paths import WEIGHTS
 from lle_lightning.reporting.table import Cell, NotRun, Number, Table
 
 SIZES = [(256, 256), LOL, (1920, 1080), (4000, 3000)]

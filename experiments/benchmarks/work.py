@@ -11,12 +11,12 @@ import torch
 from experiments.benchmarks.material import Size, mosaic, samples
 from experiments.benchmarks.timing import Action
 from lle_lightning.data.datasets import Batch
-from lle_lightning.data.images import read_image, read_pair, to_pixels, to_tensor
 from lle_lightning.inference.enhancer import Enhancer
+from lle_lightning.inference.precision import has_bfloat16
+from lle_lightning.media.images import read_image, read_pair, to_pixels, to_tensor
 from lle_lightning.metrics.pixel_scores import psnr
 from lle_lightning.metrics.scorer import Scorer
-from lle_lightning.networks import tuning
-from lle_lightning.networks.precision import has_bfloat16
+from lle_lightning.networks.layers import tuning
 from lle_lightning.training.assembly import module_of, network_of
 from lle_lightning.training.config import compose_job
 from lle_lightning.training.provenance import hardware, versions

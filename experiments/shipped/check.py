@@ -11,14 +11,14 @@ import numpy as np
 import typer
 
 from lle_lightning import Enhancer
+from lle_lightning.common.terminal import errors_as_messages
 from lle_lightning.data.datamodule import cut
-from lle_lightning.data.images import Pixels, resize, shrink, to_tensor, write_image
-from lle_lightning.data.layouts import find
-from lle_lightning.data.selection import select
-from lle_lightning.data.spec import load_spec
+from lle_lightning.data.sources.layouts import find
+from lle_lightning.data.sources.selection import select
+from lle_lightning.data.sources.spec import load_spec
 from lle_lightning.data.store import Store
+from lle_lightning.media.images import Pixels, resize, shrink, to_tensor, write_image
 from lle_lightning.metrics.scorer import Scorer
-from lle_lightning.terminal import errors_as_messages
 
 BRIGHTNESSES = (0.25, 0.45, 0.65)
 DARK_MEAN = 0.25

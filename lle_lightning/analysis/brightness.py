@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lle_lightning.data.images import Pixels, read_image, to_8_bits
-from lle_lightning.data.pairing import Sample
+from lle_lightning.data.sources.pairing import Sample
+from lle_lightning.media.images import Pixels, read_image, to_8_bits
 
 CHANNELS = ("grey", "red", "green", "blue")
 

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lle_lightning.networks import curves
+from lle_lightning.networks.layers import curves
 
 FAMILIES = {"quadratic": (curves.quadratic, -1.0, 1.0), "cubic": (curves.cubic, 1.0, 3.0)}
 GRID = {1: 1, 2: 2000, 3: 200}

@@ -8,11 +8,11 @@ import torch
 from torch._subclasses import FakeTensorMode
 from torch.utils.flop_counter import FlopCounterMode
 
+from lle_lightning.inference.apply import enhance
 from lle_lightning.inference.enhancer import Enhancer
+from lle_lightning.inference.prior import blind_prior
 from lle_lightning.networks import Network
-from lle_lightning.networks.apply import enhance
-from lle_lightning.networks.prior import blind_prior
-from lle_lightning.networks.tuning import plain
+from lle_lightning.networks.layers.tuning import plain
 
 HEIGHT, WIDTH = 400, 600
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from lle_lightning.cli import data, enhance
-from lle_lightning.errors import UserError
-from lle_lightning.terminal import errors_as_messages
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.terminal import errors_as_messages
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -32,7 +32,7 @@ def evaluate(
     metric: Annotated[list[str] | None, typer.Option(help="Only this metric; repeatable.")] = None,
 ) -> None:
     """Score any method's output under the suite's protocol."""
-    from lle_lightning.data.pairing import pair
+    from lle_lightning.data.sources.pairing import pair
     from lle_lightning.metrics.names import METRICS
 
     if gt_mean and not reference:
@@ -45,7 +45,7 @@ def evaluate(
 
     from lle_lightning.metrics.folders import score_files
     from lle_lightning.metrics.scorer import Scorer, summarise
-    from lle_lightning.score_table import print_table, print_unavailable
+    from lle_lightning.runs.score_table import print_table, print_unavailable
 
     scorer = Scorer(metric or usable)
     print_unavailable(scorer.unavailable)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from lle_lightning.errors import refuse
-from lle_lightning.terminal import say, some
+from lle_lightning.common.errors import refuse
+from lle_lightning.common.terminal import say, some
 
 commands = typer.Typer(no_args_is_help=True, help="Check or download a dataset.")
 
@@ -16,14 +16,14 @@ def check(
     name: str, root: Annotated[Path | None, typer.Option(help="The set's folder.")] = None
 ) -> None:
     """Pair and decode every image of a set; print its counts, and every fault in it."""
-    from lle_lightning.data.layouts import find, sides
-    from lle_lightning.data.selection import Selection
-    from lle_lightning.data.spec import load_spec
+    from lle_lightning.data.sources.layouts import find, sides
+    from lle_lightning.data.sources.selection import Selection
+    from lle_lightning.data.sources.spec import load_spec
 
     spec = load_spec(name, root)
     splits = find(spec)
 
-    from lle_lightning.data.audit import Audit
+    from lle_lightning.data.sources.audit import Audit
 
     audit = Audit(*sides(splits))
     selections = [Selection(spec, split, samples) for split, samples in splits.items()]
@@ -43,8 +43,8 @@ def check(
 @commands.command()
 def download(name: str) -> None:
     """Download a set into LLE_DATA_DIR, unless it is there."""
-    from lle_lightning.data.download import find_or_download
-    from lle_lightning.data.spec import load_spec
+    from lle_lightning.data.sources.download import find_or_download
+    from lle_lightning.data.sources.spec import load_spec
 
     splits = find_or_download(load_spec(name))
     say(f"{name} is ready: {sum(map(len, splits.values()))} images.")

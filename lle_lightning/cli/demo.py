@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.terminal import say
+from lle_lightning.common.terminal import say
+from lle_lightning.runs.folder import RunFolder
 
 
 def write_run_report(path: Path) -> None:
@@ -25,7 +25,7 @@ def run_demo(out: Path, overrides: Sequence[str]) -> None:
     if not launch(compose_job(["experiment=demo", *overrides]), folder):
         sys.exit(1)
 
-    from lle_lightning.data.images import side_by_side, write_image
+    from lle_lightning.media.images import side_by_side, write_image
 
     for image in folder.previewed("demo"):
         panel = side_by_side([folder.preview("demo", image, kind) for kind in ("dark", "blind")])

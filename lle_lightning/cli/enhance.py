@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from lle_lightning.inference.extras import needs_extra
-from lle_lightning.inference.formats import QUALITY
-from lle_lightning.paths import DEFAULT_MODEL, weights_path
-from lle_lightning.terminal import say
+from lle_lightning.common.extras import needs_extra
+from lle_lightning.common.paths import DEFAULT_MODEL, weights_path
+from lle_lightning.common.terminal import say
+from lle_lightning.media.formats import QUALITY
 
 Model = Annotated[
     str, typer.Option(metavar="NAME_OR_FILE", help="A shipped model, or a run's weights.")

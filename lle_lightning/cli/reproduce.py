@@ -4,22 +4,22 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from lle_lightning.data.download import find_or_download
-from lle_lightning.data.layouts import find
-from lle_lightning.data.pairing import natural_order
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.terminal import say
+from lle_lightning.data.sources.download import find_or_download
+from lle_lightning.data.sources.layouts import find
+from lle_lightning.data.sources.pairing import natural_order
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.reporting.bundle import write_bundle
 from lle_lightning.reporting.findings import Findings
 from lle_lightning.reporting.sections import Section, study_section
-from lle_lightning.score_table import print_unavailable
-from lle_lightning.study import Study
-from lle_lightning.terminal import say
+from lle_lightning.runs.score_table import print_unavailable
+from lle_lightning.runs.study import Study
+from lle_lightning.studies.plan import Plan
+from lle_lightning.studies.runner import Runner
+from lle_lightning.studies.sweeps import load_sweeps
 from lle_lightning.training.config import compose_job
 from lle_lightning.training.job import LoggerSpec, typed_keys
-from lle_lightning.training.plan import Plan
-from lle_lightning.training.reproduce import Runner
-from lle_lightning.training.studies import load_sweeps
 from lle_lightning.training.tracking import track
 
 

@@ -15,11 +15,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from lle_lightning.errors import UserError
-from lle_lightning.files import write_atomically
-from lle_lightning.paths import CONF
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.terminal import errors_as_messages, say
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import write_atomically
+from lle_lightning.common.paths import CONF
+from lle_lightning.common.terminal import errors_as_messages, say
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.config import to_job
 from lle_lightning.training.launch import launch
 from lle_lightning.training.overrides import explain, quote_names

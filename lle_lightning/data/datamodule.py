@@ -10,15 +10,15 @@ import torch
 from lightning import LightningDataModule, Trainer
 from torch.utils.data import DataLoader, Dataset
 
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.terminal import some
 from lle_lightning.data.datasets import Shard, TrainingStream, alone, stack
-from lle_lightning.data.lessons import Lessons, Mix
 from lle_lightning.data.scenes import group_scenes, hold_out
-from lle_lightning.data.selection import Selection
+from lle_lightning.data.sources.selection import Selection
 from lle_lightning.data.store import Entry, Store
+from lle_lightning.data.synthesis.lessons import Lessons, Mix
 from lle_lightning.data.transforms import Augment
-from lle_lightning.errors import UserError
-from lle_lightning.recipe import Recipe, Timetable
-from lle_lightning.terminal import some
+from lle_lightning.training.recipe import Recipe, Timetable
 
 SMALLEST_TRAINING_SIDE = 16
 

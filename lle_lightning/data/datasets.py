@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from lle_lightning.data.images import to_8_bits, to_tensor
-from lle_lightning.data.pairing import Sample
+from lle_lightning.data.sources.pairing import Sample
 from lle_lightning.data.store import Store
 from lle_lightning.data.transforms import Augment
+from lle_lightning.media.images import to_8_bits, to_tensor
 
 
 class Batch(NamedTuple):

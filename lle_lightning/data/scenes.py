@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lle_lightning.data.images import Pixels
+from lle_lightning.media.images import Pixels
 
 SIDE = 32
 SAME_VIEW = 0.4

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 import torch
 
-from lle_lightning.data import images, scenes
-from lle_lightning.data.images import Pixels, read_pair
-from lle_lightning.data.pairing import Sample
+from lle_lightning.data import scenes
+from lle_lightning.data.sources.pairing import Sample
+from lle_lightning.media import images
+from lle_lightning.media.images import Pixels, read_pair
 
 CHUNK = 32
 """Samples decoded at a time, which bounds the memory used beyond the cache."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lle_lightning.data.images import Pixels
+from lle_lightning.media.images import Pixels
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # Otherwise the import contacts the network.
 import albumentations as A

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.paths import DEFAULT_MODEL, weights_path
+from lle_lightning.common.terminal import say, some
 from lle_lightning.inference.destinations import make_plan
-from lle_lightning.inference.formats import QUALITY
-from lle_lightning.paths import DEFAULT_MODEL, weights_path
-from lle_lightning.terminal import say, some
+from lle_lightning.media.formats import QUALITY
 
 if TYPE_CHECKING:
     from lle_lightning.inference.enhancer import Enhancer

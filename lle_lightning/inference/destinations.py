@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lle_lightning.errors import UserError
-from lle_lightning.inference.formats import PHOTOS, VIDEOS
+from lle_lightning.common.errors import UserError
+from lle_lightning.media.formats import PHOTOS, VIDEOS
 
 MARKER = ".lle-output"
 """Marks an output folder inside an input folder, so that its files are not taken for inputs."""

@@ -14,17 +14,17 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from lle_lightning.errors import UserError
-from lle_lightning.networks import Network, tuning
-from lle_lightning.networks.apply import enhance_into
-from lle_lightning.networks.precision import has_bfloat16
-from lle_lightning.networks.prior import blind_prior
-from lle_lightning.networks.thumbnail import FULL_SCALE
-from lle_lightning.networks.weights import Card, load_weights
-from lle_lightning.paths import DEFAULT_MODEL
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.paths import DEFAULT_MODEL
+from lle_lightning.inference.apply import enhance_into
+from lle_lightning.inference.precision import has_bfloat16
+from lle_lightning.inference.prior import blind_prior
+from lle_lightning.inference.weights import Card, load_weights
+from lle_lightning.media.formats import MAX_PIXELS
+from lle_lightning.networks import Network
+from lle_lightning.networks.layers import tuning
+from lle_lightning.networks.layers.thumbnail import FULL_SCALE
 
-MAX_PIXELS = 250_000_000
-"""The most pixels in one image."""
 Picture = TypeVar("Picture", NDArray[Any], Image.Image, Tensor)
 
 

@@ -12,14 +12,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lle_lightning.errors import UserError
-from lle_lightning.files import write_atomically
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import write_atomically
+from lle_lightning.common.paths import DEFAULT_MODEL
+from lle_lightning.inference.apply import enhance
 from lle_lightning.inference.destinations import require_free
+from lle_lightning.inference.prior import blind_prior
+from lle_lightning.inference.weights import load_weights
 from lle_lightning.networks import Network
-from lle_lightning.networks.apply import enhance
-from lle_lightning.networks.prior import blind_prior
-from lle_lightning.networks.weights import load_weights
-from lle_lightning.paths import DEFAULT_MODEL
 
 OPSET = 20
 TRACED_SIZE = (70, 91)

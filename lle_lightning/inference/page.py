@@ -4,19 +4,19 @@ import html
 import os
 import shutil
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.paths import UNTRAINED, WEIGHTS
+from lle_lightning.common.terminal import DAY
 from lle_lightning.inference.enhancer import Enhancer
-from lle_lightning.inference.formats import PHOTOS
-from lle_lightning.inference.photo_reader import read_photo
-from lle_lightning.inference.photo_writer import write_photo
-from lle_lightning.paths import UNTRAINED, WEIGHTS
-from lle_lightning.terminal import DAY
+from lle_lightning.media.formats import PHOTOS
+from lle_lightning.media.photo_reader import read_photo
+from lle_lightning.media.photo_writer import write_photo
 
 TITLE = "Low-light enhancement"
 
@@ -36,7 +36,7 @@ def build_page(model: str, scratch: Path) -> gr.Blocks:
         target = scratch / f"{source.stem}_enhanced{source.suffix}"
         try:
             before = read_photo(source)
-            after = before.enhanced(enhancer, brightness=brightness if chosen else None)
+            after = before.enhanced(partial(enhancer, brightness=brightness if chosen else None))
             write_photo(after, target)
             for photo, path in zip((before, after), previews, strict=True):
                 write_photo(photo.preview(), path)

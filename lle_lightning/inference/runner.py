@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.extras import needs_extra
+from lle_lightning.common.terminal import console
 from lle_lightning.inference.destinations import Task, identity, require_free
 from lle_lightning.inference.enhancer import Enhancer
-from lle_lightning.inference.extras import needs_extra
 from lle_lightning.inference.overlap import overlapped
-from lle_lightning.inference.photo import Photo, comparison
-from lle_lightning.inference.photo_reader import TooLarge, read_photo
-from lle_lightning.inference.photo_writer import require_fit, write_photo
-from lle_lightning.terminal import console
+from lle_lightning.media.photo import Photo, comparison
+from lle_lightning.media.photo_reader import TooLarge, read_photo
+from lle_lightning.media.photo_writer import require_fit, write_photo
 
 OVERLAP_PIXELS = 26_000_000
 """A larger photo is never in memory beside another."""
@@ -85,7 +85,7 @@ class Runner:
             with self._attempt(task):
                 before = photos.pop()  # Its memory is then free for the encoder.
                 require_fit(before, task.target)
-                after = before.enhanced(self.enhancer, **self.exposure)
+                after = before.enhanced(lambda pixels: self.enhancer(pixels, None, **self.exposure))
                 photos += [after, comparison(before, after)] if task.comparison else [after]
         return task, photos
 

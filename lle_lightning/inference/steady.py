@@ -9,8 +9,8 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lle_lightning.networks.thumbnail import thumbnail
-from lle_lightning.networks.tone import logit, tone
+from lle_lightning.networks.layers.thumbnail import thumbnail
+from lle_lightning.networks.layers.tone import logit, tone
 
 SETTLING_SECONDS = 0.5
 """The time constant with which a lasting change of exposure is let through."""

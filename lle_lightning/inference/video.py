@@ -12,12 +12,12 @@ from av.stream import Disposition
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from lle_lightning.errors import UserError
-from lle_lightning.files import replacing
-from lle_lightning.inference.formats import VIDEOS
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import replacing
 from lle_lightning.inference.overlap import overlapped
-from lle_lightning.inference.photo_reader import require_size
 from lle_lightning.inference.steady import Steadier
+from lle_lightning.media.formats import VIDEOS
+from lle_lightning.media.photo_reader import require_size
 
 # FFmpeg's quick conversion comes out a level too dark, which enhancement makes into ten.
 _EXACT = (

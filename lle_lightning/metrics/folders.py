@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from rich.progress import track
 
-from lle_lightning.data.images import read_pair, to_8_bits, to_pixels, to_tensor
-from lle_lightning.data.pairing import Sample
+from lle_lightning.common.terminal import console
+from lle_lightning.data.sources.pairing import Sample
+from lle_lightning.media.images import read_pair, to_8_bits, to_pixels, to_tensor
 from lle_lightning.metrics.scorer import Scorer, Scores, match_mean
-from lle_lightning.terminal import console
 
 
 def score_files(samples: Sequence[Sample], scorer: Scorer, gt_mean: bool = False) -> list[Scores]:

@@ -9,8 +9,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from lle_lightning.data.images import Pixels, to_tensor
-from lle_lightning.transfer import DownloadError, download
+from lle_lightning.common.transfer import DownloadError, download
+from lle_lightning.media.images import Pixels, to_tensor
 
 _PYIQA = "https://huggingface.co/chaofengc/IQA-PyTorch-Weights/resolve/main"
 _TORCHVISION = "https://download.pytorch.org/models"

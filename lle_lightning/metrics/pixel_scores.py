@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lle_lightning.data.images import Pixels
+from lle_lightning.media.images import Pixels
 from lle_lightning.metrics.ssim import RADIUS, WINDOW, ssim_map
 
 PSNR_OF_EQUAL_IMAGES = 100.0

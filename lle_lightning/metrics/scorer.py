@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, pstdev
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
-from lle_lightning.data.images import Pixels, to_pixels
+from lle_lightning.media.images import Pixels, to_pixels
 from lle_lightning.metrics import pixel_scores
 from lle_lightning.metrics.names import METRICS
 

@@ -8,13 +8,13 @@ from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
+from lle_lightning.common.errors import UserError
 from lle_lightning.data.datasets import Batch, Case
-from lle_lightning.errors import UserError
+from lle_lightning.inference.apply import enhance
+from lle_lightning.inference.prior import blind_prior, channel_means
 from lle_lightning.metrics.scorer import Row, Scorer, Scores, match_mean, quantise
 from lle_lightning.networks import Network
-from lle_lightning.networks.apply import enhance
-from lle_lightning.networks.prior import blind_prior, channel_means
-from lle_lightning.recipe import Recipe, Timetable
+from lle_lightning.training.recipe import Recipe, Timetable
 
 
 class Exposure(NamedTuple):

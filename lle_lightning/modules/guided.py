@@ -7,15 +7,15 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from lle_lightning.data.lessons import Lesson, Mix
+from lle_lightning.common.records import Strict
+from lle_lightning.data.synthesis.lessons import Lesson, Mix
+from lle_lightning.inference.prior import channel_means
 from lle_lightning.losses import supervised
 from lle_lightning.losses.weighted import weighted_sum
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.networks.exposure import rule_prior
-from lle_lightning.networks.guided import GuidedNetwork
-from lle_lightning.networks.prior import channel_means
-from lle_lightning.networks.tone import solve_gain, tone, with_mean
-from lle_lightning.records import Strict
+from lle_lightning.networks.layers.exposure import rule_prior
+from lle_lightning.networks.layers.guided import GuidedNetwork
+from lle_lightning.networks.layers.tone import solve_gain, tone, with_mean
 
 BRIGHTNESS = (0.2, 0.7)
 

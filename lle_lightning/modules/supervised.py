@@ -6,12 +6,12 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
+from lle_lightning.common.records import Strict
 from lle_lightning.data.datasets import Batch
+from lle_lightning.inference.prior import channel_means
 from lle_lightning.losses import supervised
 from lle_lightning.losses.weighted import weighted_sum
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.networks.prior import channel_means
-from lle_lightning.records import Strict
 
 
 class SupervisedObjective(Strict):

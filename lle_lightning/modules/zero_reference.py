@@ -7,12 +7,12 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
+from lle_lightning.common.records import Strict
 from lle_lightning.data.datasets import Batch, Case
 from lle_lightning.losses import zero_reference
 from lle_lightning.losses.weighted import weighted_sum
 from lle_lightning.metrics.scorer import quantise
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.records import Strict
 
 
 class ZeroReferenceObjective(Strict):

@@ -6,7 +6,7 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
 from lle_lightning.networks.base import Network, Prediction, require
 
 __all__ = ["Network", "Prediction", "build_network", "default_settings"]

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
 
 
 class Prediction(NamedTuple):

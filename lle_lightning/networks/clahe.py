@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lle_lightning.networks.base import Network, Prediction, Renderer
-from lle_lightning.networks.thumbnail import to_unit
+from lle_lightning.networks.layers.thumbnail import to_unit
 
 LEVELS = 256
 

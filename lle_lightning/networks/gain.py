@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
+from lle_lightning.inference.prior import channel_means
 from lle_lightning.networks.base import Network, Prediction, Renderer
-from lle_lightning.networks.prior import channel_means
 
 
 class Gain(Network, name="gain"):

@@ -7,12 +7,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lle_lightning.networks import curves
+from lle_lightning.inference.tiles import cut_into_tiles
 from lle_lightning.networks.base import Network, Prediction, Renderer, require
-from lle_lightning.networks.global_attention import GlobalAttention
-from lle_lightning.networks.surroundings import Area, Surroundings
-from lle_lightning.networks.thumbnail import subsample
-from lle_lightning.networks.tiles import cut_into_tiles
+from lle_lightning.networks.layers import curves
+from lle_lightning.networks.layers.global_attention import GlobalAttention
+from lle_lightning.networks.layers.surroundings import Area, Surroundings
+from lle_lightning.networks.layers.thumbnail import subsample
 
 LEVELS = 4
 SLOPE = 0.1

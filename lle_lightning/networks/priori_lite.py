@@ -2,8 +2,8 @@
 
 from torch import Tensor
 
-from lle_lightning.networks.exposure import PriorPredictor, rule_prior
-from lle_lightning.networks.guided import GuidedNetwork
+from lle_lightning.networks.layers.exposure import PriorPredictor, rule_prior
+from lle_lightning.networks.layers.guided import GuidedNetwork
 
 
 class PrioriLite(GuidedNetwork, name="priori_lite"):

@@ -2,9 +2,9 @@
 
 from torch import Tensor
 
-from lle_lightning.networks import curves
 from lle_lightning.networks.base import Network, Prediction
-from lle_lightning.networks.curve_estimator import LAYERS, CurveEstimator, initialise
+from lle_lightning.networks.layers import curves
+from lle_lightning.networks.layers.curve_estimator import LAYERS, CurveEstimator, initialise
 
 
 class ZeroDCE(Network, name="zero_dce"):

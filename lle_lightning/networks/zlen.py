@@ -7,10 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lle_lightning.networks import curves
+from lle_lightning.inference.tiles import Tile, cut_into_tiles
 from lle_lightning.networks.base import Network, Prediction, Renderer, require
-from lle_lightning.networks.curve_estimator import LAYERS, CurveEstimator, initialise
-from lle_lightning.networks.tiles import Tile, cut_into_tiles
+from lle_lightning.networks.layers import curves
+from lle_lightning.networks.layers.curve_estimator import LAYERS, CurveEstimator, initialise
 
 FUSION_HALO = 2
 DARKEST_MEAN = 1 / 255 / 3

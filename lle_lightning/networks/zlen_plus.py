@@ -3,8 +3,8 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from lle_lightning.networks.exposure import rule_prior
-from lle_lightning.networks.guided import GuidedNetwork
+from lle_lightning.networks.layers.exposure import rule_prior
+from lle_lightning.networks.layers.guided import GuidedNetwork
 from lle_lightning.networks.zlen import noise_map
 
 

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from lle_lightning.files import write_atomically, write_json
+from lle_lightning.common.files import write_atomically, write_json
 from lle_lightning.reporting import formats
 from lle_lightning.reporting.page import write_page
 from lle_lightning.reporting.sections import Section
-from lle_lightning.run_folder import RunFolder, folder_name
+from lle_lightning.runs.folder import RunFolder, folder_name
 
 
 def _write_section(out: Path, section: Section) -> list[Path]:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from lle_lightning.data.spec import load_spec
-from lle_lightning.files import read_csv
+from lle_lightning.common.files import read_csv
+from lle_lightning.data.sources.spec import load_spec
 from lle_lightning.reporting.findings import Findings, measured, metric_title
 from lle_lightning.reporting.table import Number
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.study import Outcome
+from lle_lightning.runs.folder import RunFolder
+from lle_lightning.runs.study import Outcome
 
 
 def _canvas(title: str, columns: int) -> tuple[Figure, Any]:

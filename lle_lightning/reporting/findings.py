@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
 
-from lle_lightning.data.spec import load_spec
+from lle_lightning.data.sources.spec import load_spec
 from lle_lightning.metrics.names import METRICS
 from lle_lightning.reporting.published import Published
 from lle_lightning.reporting.table import NotRun, Number
-from lle_lightning.study import Outcome, Study, StudyRow
+from lle_lightning.runs.study import Outcome, Study, StudyRow
 
 _OTHER_TITLES = {
     "params_m": "Parameters (M)",

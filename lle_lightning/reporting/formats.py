@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from lle_lightning.files import write_csv
+from lle_lightning.common.files import write_csv
 from lle_lightning.reporting.table import Cell, NotRun, Number, Table
 
 _MARKDOWN = r"[\\`*|<>&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=\()"

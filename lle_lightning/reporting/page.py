@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lle_lightning.files import write_atomically
+from lle_lightning.common.files import write_atomically
 from lle_lightning.reporting.sections import Section
 
 

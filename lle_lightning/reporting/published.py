@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from lle_lightning.paths import PUBLISHED
+from lle_lightning.common.paths import PUBLISHED
 from lle_lightning.reporting.table import Number
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from lle_lightning.data.spec import load_spec
+from lle_lightning.data.sources.spec import load_spec
 from lle_lightning.metrics.names import METRICS, PROTOCOLS
 from lle_lightning.reporting.bootstrap import RESAMPLES, paired_difference, verdict
 from lle_lightning.reporting.findings import Findings, measured, metric_title
 from lle_lightning.reporting.table import Cell, NotRun, Number, Table
-from lle_lightning.study import Claim, StudyRow
+from lle_lightning.runs.study import Claim, StudyRow
 
 
 def _applies(findings: Findings, row: StudyRow, protocol: str) -> bool:

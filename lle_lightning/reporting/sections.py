@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lle_lightning.data.images import read_image
+from lle_lightning.media.images import read_image
 from lle_lightning.metrics.names import METRICS, PROTOCOLS
 from lle_lightning.reporting import analysis_tables, figures
 from lle_lightning.reporting.findings import Findings, measured
 from lle_lightning.reporting.score_tables import cited_table, score_tables
 from lle_lightning.reporting.table import Cell, Table
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.study import Outcome
+from lle_lightning.runs.folder import RunFolder
+from lle_lightning.runs.study import Outcome
 
 
 @dataclass(frozen=True)

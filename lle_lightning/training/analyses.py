@@ -3,12 +3,12 @@
 from typing import Any
 
 from lle_lightning.analysis import brightness, probability, runtime
-from lle_lightning.data.pairing import Sample
+from lle_lightning.common.terminal import say
+from lle_lightning.data.sources.pairing import Sample
 from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.metrics.folders import score_files
 from lle_lightning.metrics.scorer import Scorer, summarise
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.terminal import say
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.assembly import network_of
 from lle_lightning.training.identity import Inputs
 from lle_lightning.training.job import Job

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.records import Strict, parse
+from lle_lightning.inference.weights import Card, load_weights
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.modules.base import EnhancementModule, Exposure
 from lle_lightning.modules.guided import GuidedModule, GuidedObjective
 from lle_lightning.modules.supervised import SupervisedModule, SupervisedObjective
 from lle_lightning.modules.zero_reference import ZeroReferenceModule, ZeroReferenceObjective
 from lle_lightning.networks import Network, build_network, default_settings
-from lle_lightning.networks.weights import Card, load_weights
-from lle_lightning.records import Strict, parse
 from lle_lightning.training.job import Job, typed_keys
 
 _TRAINING: dict[str, tuple[Any, type[Strict]]] = {

@@ -9,12 +9,12 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from torch import Tensor
 
-from lle_lightning.errors import UserError
-from lle_lightning.files import write_csv
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import write_csv
+from lle_lightning.inference.apply import enhance
 from lle_lightning.metrics.scorer import summarise_rows
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.networks.apply import enhance
-from lle_lightning.run_folder import RunFolder
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.tracking import Tracker, flat_means
 
 HISTORY_POINTS = 200

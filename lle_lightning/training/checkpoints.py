@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from lightning.pytorch.plugins import TorchCheckpointIO
 
-from lle_lightning.errors import UserError
-from lle_lightning.files import write_atomically
-from lle_lightning.records import check_format
-from lle_lightning.run_folder import FORMAT
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import write_atomically
+from lle_lightning.common.records import check_format
+from lle_lightning.runs.folder import FORMAT
 
 
 class Checkpoints(TorchCheckpointIO):

@@ -8,9 +8,9 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from lle_lightning.errors import UserError
-from lle_lightning.paths import CONF
-from lle_lightning.records import parse
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.paths import CONF
+from lle_lightning.common.records import parse
 from lle_lightning.training.job import Job, typed_keys
 from lle_lightning.training.overrides import explain, quote_names
 

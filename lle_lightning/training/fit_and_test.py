@@ -9,19 +9,18 @@ from lightning import Callback, Trainer
 from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
-from lle_lightning.data.audit import naming_every_fault
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import write_csv
+from lle_lightning.common.terminal import say
 from lle_lightning.data.datamodule import LowLightData
-from lle_lightning.data.images import side_by_side
-from lle_lightning.errors import UserError
-from lle_lightning.files import write_csv
+from lle_lightning.data.sources.audit import naming_every_fault
+from lle_lightning.inference.apply import require_memory
+from lle_lightning.inference.weights import save_weights
+from lle_lightning.media.images import side_by_side
 from lle_lightning.metrics.names import METRICS, PROTOCOLS
 from lle_lightning.metrics.scorer import Row, Scorer, summarise_rows
-from lle_lightning.networks.apply import require_memory
-from lle_lightning.networks.tuning import keep_freed_memory
-from lle_lightning.networks.weights import save_weights
-from lle_lightning.recipe import Timetable
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.terminal import say
+from lle_lightning.networks.layers.tuning import keep_freed_memory
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.assembly import module_of, network_of
 from lle_lightning.training.callbacks import History, Rounds, Selector
 from lle_lightning.training.checkpoints import Checkpoints
@@ -29,6 +28,7 @@ from lle_lightning.training.identity import Inputs
 from lle_lightning.training.job import Job
 from lle_lightning.training.pictures import Pictures
 from lle_lightning.training.progress import ProgressBar
+from lle_lightning.training.recipe import Timetable
 from lle_lightning.training.tracking import Tracker, flat_means
 
 

@@ -5,10 +5,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from lle_lightning.data.selection import Finder, Selection, select, select_for_training
-from lle_lightning.data.spec import load_spec
-from lle_lightning.errors import NotAtHand, UserError
-from lle_lightning.paths import weights_path
+from lle_lightning.common.errors import NotAtHand, UserError
+from lle_lightning.common.paths import weights_path
+from lle_lightning.data.sources.selection import Finder, Selection, select, select_for_training
+from lle_lightning.data.sources.spec import load_spec
 from lle_lightning.training.job import Job
 
 

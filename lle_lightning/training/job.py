@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from lle_lightning.data.spec import DatasetSpec, load_spec
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.records import Strict
+from lle_lightning.data.sources.spec import DatasetSpec, load_spec
 from lle_lightning.metrics.names import MetricName
-from lle_lightning.recipe import Recipe
-from lle_lightning.records import Strict
+from lle_lightning.training.recipe import Recipe
 
 
 def typed_keys(overrides: Sequence[str]) -> set[str]:
@@ -50,7 +50,7 @@ class TrainerSpec(Strict):
         return "cpu" if self.accelerator == "cpu" else found
 
     def bfloat16(self) -> bool:
-        from lle_lightning.networks.precision import has_bfloat16
+        from lle_lightning.inference.precision import has_bfloat16
 
         automatic = self.precision == "auto" and has_bfloat16(self.device_type())
         return automatic or self.precision == "bf16-mixed"

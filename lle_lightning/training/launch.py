@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import IO
 
-from lle_lightning.files import write_atomically
-from lle_lightning.paths import PACKAGE
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.terminal import say
+from lle_lightning.common.files import write_atomically
+from lle_lightning.common.paths import PACKAGE
+from lle_lightning.common.terminal import say
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training import worker
 from lle_lightning.training.job import Job
 

@@ -10,8 +10,8 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from lle_lightning.errors import UserError
-from lle_lightning.paths import CONF
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.paths import CONF
 
 _PATH_KEYS = ("data.root", "test_root", "weights", "hydra.run.dir", "hydra.sweep.dir")
 _GROUPS = {path.name for path in CONF.iterdir() if path.is_dir()} - {"hydra"}

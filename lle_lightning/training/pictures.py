@@ -4,9 +4,9 @@ from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 
-from lle_lightning.data.images import shrink, to_pixels, write_image
-from lle_lightning.errors import UserError
-from lle_lightning.run_folder import RunFolder
+from lle_lightning.common.errors import UserError
+from lle_lightning.media.images import shrink, to_pixels, write_image
+from lle_lightning.runs.folder import RunFolder
 
 PREVIEWS = 4
 """Of each test set's first images: a fixed rule, so that none is picked for looking good."""

@@ -6,8 +6,8 @@ from typing import Any, cast
 from lightning import Callback, LightningModule, Trainer
 from rich.progress import MofNCompleteColumn, Progress
 
+from lle_lightning.common.terminal import DAY, console, duration, say
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.terminal import DAY, console, duration, say
 
 ESTIMATE_AFTER = 3.0
 """Seconds of training."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from lle_lightning import __version__
-from lle_lightning.paths import PACKAGE
+from lle_lightning.common.paths import PACKAGE
 
 _LIBRARIES = (
     "torch",

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from lle_lightning.errors import UserError
-from lle_lightning.terminal import say
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.terminal import say
 from lle_lightning.training.job import LoggerSpec
 
 if TYPE_CHECKING:

@@ -17,10 +17,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from lle_lightning.errors import UserError
-from lle_lightning.files import remove_partial_files, write_atomically, write_json
-from lle_lightning.run_folder import FORMAT, RunFolder
-from lle_lightning.terminal import errors_as_messages, say
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import remove_partial_files, write_atomically, write_json
+from lle_lightning.common.terminal import errors_as_messages, say
+from lle_lightning.runs.folder import FORMAT, RunFolder
 from lle_lightning.training.job import Job
 
 JOB_VARIABLE = "LLE_JOB"
@@ -58,7 +58,7 @@ def _claim(folder: RunFolder, identity: str, stack: ExitStack) -> str:
 
 def run(job: Job, folder: RunFolder) -> None:
     """Heavy imports wait until the data is found, so that a missing set is reported at once."""
-    from lle_lightning.data.download import find_or_download
+    from lle_lightning.data.sources.download import find_or_download
     from lle_lightning.training.identity import identify, locate, weights_digest
 
     weights = weights_digest(job.weights)
@@ -68,7 +68,7 @@ def run(job: Job, folder: RunFolder) -> None:
     import torch
 
     from lle_lightning.metrics.scorer import Scorer
-    from lle_lightning.score_table import print_scores, print_unavailable
+    from lle_lightning.runs.score_table import print_scores, print_unavailable
     from lle_lightning.training import provenance
     from lle_lightning.training.tracking import Tracker, track
 

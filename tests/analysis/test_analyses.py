@@ -4,9 +4,9 @@ import torch
 
 from lle_lightning.analysis.brightness import histogram, needs_brightening
 from lle_lightning.analysis.probability import brightening_share
-from lle_lightning.data.images import write_image
-from lle_lightning.data.pairing import Sample
-from lle_lightning.networks import curves
+from lle_lightning.data.sources.pairing import Sample
+from lle_lightning.media.images import write_image
+from lle_lightning.networks.layers import curves
 
 X = torch.tensor([1e-6, 0.5, 1 - 1e-6], dtype=torch.float64)
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from lle_lightning.cli.app import main
-from lle_lightning.data.images import read_image, write_image
+from lle_lightning.media.images import read_image, write_image
 from tests.fakes import scene, write_layout
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from lle_lightning.cli.reproduce import reproduce_tables
-from lle_lightning.files import read_csv
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.training.studies import load_sweeps
+from lle_lightning.common.files import read_csv
+from lle_lightning.runs.folder import RunFolder
+from lle_lightning.studies.sweeps import load_sweeps
 from tests.fakes import wandb_run
 
 

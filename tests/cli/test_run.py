@@ -5,9 +5,9 @@ import torch
 
 from lle_lightning.cli import run as run_command
 from lle_lightning.cli.demo import run_demo
-from lle_lightning.files import read_csv
-from lle_lightning.networks.weights import load_weights
-from lle_lightning.run_folder import RunFolder
+from lle_lightning.common.files import read_csv
+from lle_lightning.inference.weights import load_weights
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training import launch
 from tests.fakes import run_py, wandb_run
 

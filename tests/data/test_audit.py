@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from lle_lightning.cli.data import check
-from lle_lightning.data.images import write_image
-from lle_lightning.errors import UserError, refuse
+from lle_lightning.common.errors import UserError, refuse
+from lle_lightning.media.images import write_image
 from tests.fakes import scene
 
 

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from lle_lightning.data.download import find_or_download
-from lle_lightning.data.images import read_image
-from lle_lightning.data.layouts import MissingData
-from lle_lightning.data.spec import Source, load_spec
+from lle_lightning.data.sources.download import find_or_download
+from lle_lightning.data.sources.layouts import MissingData
+from lle_lightning.data.sources.spec import Source, load_spec
+from lle_lightning.media.images import read_image
 from tests.fakes import write_layout
 
 

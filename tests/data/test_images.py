@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lle_lightning.data.images import pixel_hash, read_image, read_pair, to_tensor, write_image
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.media.images import pixel_hash, read_image, read_pair, to_tensor, write_image
 from tests.fakes import scene
 
 

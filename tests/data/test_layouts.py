@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
-from lle_lightning.data.layouts import MissingData, find
-from lle_lightning.data.pairing import fingerprint, pair
-from lle_lightning.data.selection import select
-from lle_lightning.data.spec import dataset_names, load_spec
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.data.sources.layouts import MissingData, find
+from lle_lightning.data.sources.pairing import fingerprint, pair
+from lle_lightning.data.sources.selection import select
+from lle_lightning.data.sources.spec import dataset_names, load_spec
 from tests.fakes import write_layout, write_sequences
 
 PAIRS = {"all": ["low", "high"]}

@@ -3,11 +3,11 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from lle_lightning.data.images import write_image
-from lle_lightning.data.lessons import Lessons, Mix
-from lle_lightning.data.pairing import pair
+from lle_lightning.common.errors import UserError
+from lle_lightning.data.sources.pairing import pair
 from lle_lightning.data.store import Store
-from lle_lightning.errors import UserError
+from lle_lightning.data.synthesis.lessons import Lessons, Mix
+from lle_lightning.media.images import write_image
 from tests.fakes import write_layout
 
 

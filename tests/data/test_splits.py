@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from lle_lightning.data.datasets import Shard, TrainingStream
-from lle_lightning.data.images import pixel_hash, read_image
-from lle_lightning.data.pairing import pair
 from lle_lightning.data.scenes import group_scenes, hold_out, signature
+from lle_lightning.data.sources.pairing import pair
 from lle_lightning.data.store import Store
 from lle_lightning.data.transforms import Augment, mosaic_indices
+from lle_lightning.media.images import pixel_hash, read_image
 from tests.fakes import dim, scene
 
 

@@ -8,10 +8,11 @@ import pytest
 from PIL import Image
 
 from lle_lightning import Enhancer
-from lle_lightning.errors import UserError
-from lle_lightning.inference import photo_writer, runner
+from lle_lightning.common.errors import UserError
+from lle_lightning.inference import runner
 from lle_lightning.inference.batch import Incomplete, enhance_files
 from lle_lightning.inference.overlap import overlapped
+from lle_lightning.media import photo_writer
 from tests.inference.media import dark, save
 
 GAIN = Enhancer.load("gain")

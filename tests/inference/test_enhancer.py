@@ -9,9 +9,9 @@ import torch
 from PIL import Image
 
 from lle_lightning import Enhancer
-from lle_lightning.data.images import read_image
-from lle_lightning.errors import UserError
-from lle_lightning.paths import UNTRAINED, WEIGHTS
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.paths import UNTRAINED, WEIGHTS
+from lle_lightning.media.images import read_image
 from tests.fakes import dim, scene
 
 DARK = dim(scene(0))
@@ -116,7 +116,7 @@ def test_foreign_weights_are_refused(tmp_path, card, message):
 
 def test_it_imports_no_training_library_and_no_compiler():
     code = (
-        "import sys, torch, lle_lightning as l, lle_lightning.paths as p\n"
+        "import sys, torch, lle_lightning as l, lle_lightning.common.paths as p\n"
         "for file in p.WEIGHTS.iterdir(): l.Enhancer.load(file)(torch.rand(3, 9, 9))\n"
         "print(*sys.modules)"
     )

@@ -3,9 +3,9 @@ import onnxruntime
 import pytest
 
 from lle_lightning import Enhancer
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.paths import PACKAGE, WEIGHTS
 from lle_lightning.inference.export import export_onnx
-from lle_lightning.paths import PACKAGE, WEIGHTS
 from tests.inference.media import dark
 
 

@@ -11,11 +11,11 @@ from PIL import Image, ImageCms, ImageFile, ImageOps, PngImagePlugin
 from PIL.ExifTags import IFD, Base
 
 from lle_lightning import Enhancer
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
 from lle_lightning.inference.batch import enhance_files
-from lle_lightning.inference.photo import MODES, Photo
-from lle_lightning.inference.photo_reader import read_photo
-from lle_lightning.inference.photo_writer import write_photo
+from lle_lightning.media.photo import MODES, Photo
+from lle_lightning.media.photo_reader import read_photo
+from lle_lightning.media.photo_writer import write_photo
 from tests.inference.media import camera_exif, cmyk_profile, dark, save
 
 GAIN = Enhancer.load("gain")

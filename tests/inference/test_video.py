@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from lle_lightning import Enhancer
-from lle_lightning.errors import UserError
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.paths import WEIGHTS
 from lle_lightning.inference.batch import enhance_files
 from lle_lightning.inference.steady import Steadier
 from lle_lightning.inference.video import enhance_video
-from lle_lightning.paths import WEIGHTS
 from tests.inference.media import dark, flicker, flickering, read_clip, write_clip
 
 GAIN = Enhancer.load("gain")

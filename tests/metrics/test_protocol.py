@@ -5,8 +5,8 @@ import torch
 from skimage.metrics import structural_similarity
 from torchmetrics.functional.image import peak_signal_noise_ratio
 
-from lle_lightning.data.images import to_tensor
-from lle_lightning.data.pairing import pair
+from lle_lightning.data.sources.pairing import pair
+from lle_lightning.media.images import to_tensor
 from lle_lightning.metrics.fidelity import mean_ssim
 from lle_lightning.metrics.folders import score_files
 from lle_lightning.metrics.scorer import Scorer, match_mean, quantise, summarise

@@ -5,9 +5,9 @@ from lle_lightning.data.datasets import Batch
 from lle_lightning.losses.supervised import dissimilarity
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.modules.zero_reference import darken
-from lle_lightning.recipe import Timetable
 from lle_lightning.training.assembly import module_of, network_of
 from lle_lightning.training.config import compose_job
+from lle_lightning.training.recipe import Timetable
 
 
 def module_for(*overrides):

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 import torch
 
-from lle_lightning.networks import curves
+from lle_lightning.networks.layers import curves
 
 X = torch.linspace(0, 1, 501, dtype=torch.float64)
 RANGES = [(curves.cubic, 1, 3), (curves.quadratic, -1, 1), (curves.noisy_quadratic, -1, 1)]

@@ -1,17 +1,17 @@
 import pytest
 import torch
 
+from lle_lightning.common.errors import UserError
 from lle_lightning.data.datasets import Batch
-from lle_lightning.data.lessons import Lesson
-from lle_lightning.errors import UserError
+from lle_lightning.data.synthesis.lessons import Lesson
+from lle_lightning.inference.apply import enhance
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.networks import build_network
-from lle_lightning.networks.apply import enhance
-from lle_lightning.networks.thumbnail import thumbnail
-from lle_lightning.networks.tuning import plain
+from lle_lightning.networks.layers.thumbnail import thumbnail
+from lle_lightning.networks.layers.tuning import plain
+from lle_lightning.studies.sweeps import load_sweeps
 from lle_lightning.training.assembly import module_of, network_of
 from lle_lightning.training.config import compose_job
-from lle_lightning.training.studies import load_sweeps
 from tests.fakes import options
 
 STUDIED = {
@@ -36,7 +36,7 @@ def test_any_size_comes_back_the_same(module):
 
 
 def test_inference_in_bands_equals_the_whole_image(module, monkeypatch):
-    monkeypatch.setattr("lle_lightning.networks.bands.BAND_VALUES", 1000)
+    monkeypatch.setattr("lle_lightning.networks.layers.bands.BAND_VALUES", 1000)
     network, image, prior = module.network.eval(), torch.rand(2, 3, 21, 30), torch.rand(2, 3)
     with torch.no_grad():
         banded = enhance(network, image, prior)

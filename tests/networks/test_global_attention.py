@@ -3,8 +3,8 @@ import math
 import pytest
 import torch
 
-from lle_lightning.networks.global_attention import WIDE, GlobalAttention
-from lle_lightning.networks.tuning import plain
+from lle_lightning.networks.layers.global_attention import WIDE, GlobalAttention
+from lle_lightning.networks.layers.tuning import plain
 
 
 def code(channels, position, size):
@@ -53,7 +53,7 @@ def test_coordinates_stay_float32_under_autocast():
 
 @pytest.mark.parametrize("size", [(1, 1), (9, 7)])
 def test_the_tuned_path_has_the_plain_ones_values_and_gradients(monkeypatch, size):
-    monkeypatch.setattr("lle_lightning.networks.bands.BAND_VALUES", 2000)
+    monkeypatch.setattr("lle_lightning.networks.layers.bands.BAND_VALUES", 2000)
     attention = GlobalAttention(WIDE)
     attention.locate.weight.data.normal_(std=0.1)
     features = torch.randn(2, WIDE, *size, requires_grad=True)

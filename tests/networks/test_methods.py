@@ -3,8 +3,8 @@ import torch
 from torch import nn
 
 from lle_lightning.analysis.runtime import macs
+from lle_lightning.inference.prior import blind_prior
 from lle_lightning.networks import Network, build_network
-from lle_lightning.networks.prior import blind_prior
 from lle_lightning.networks.priori import cross_concat
 from lle_lightning.networks.zlen import (
     box_blur,

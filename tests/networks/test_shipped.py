@@ -9,9 +9,9 @@ import torch
 from experiments.shipped.check import brightness_error, newly_clipped
 from lle_lightning import Enhancer
 from lle_lightning.analysis.runtime import macs
+from lle_lightning.common.paths import weights_path
+from lle_lightning.inference.precision import has_bfloat16
 from lle_lightning.metrics.pixel_scores import psnr
-from lle_lightning.networks.precision import has_bfloat16
-from lle_lightning.paths import weights_path
 
 CAT, COFFEE = (
     cv2.resize(photo(), (300, 200), interpolation=cv2.INTER_AREA)

@@ -4,12 +4,13 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from lle_lightning import Enhancer
-from lle_lightning.data.images import to_tensor
+from lle_lightning.common.paths import UNTRAINED, WEIGHTS
+from lle_lightning.inference import tiles
+from lle_lightning.inference.apply import enhance
+from lle_lightning.media.images import to_tensor
 from lle_lightning.metrics.pixel_scores import psnr
-from lle_lightning.networks import Network, build_network, tiles
-from lle_lightning.networks.apply import enhance
-from lle_lightning.networks.tuning import plain
-from lle_lightning.paths import UNTRAINED, WEIGHTS
+from lle_lightning.networks import Network, build_network
+from lle_lightning.networks.layers.tuning import plain
 from tests.fakes import dim, scene
 
 PRIOR = torch.tensor([[0.4, 0.5, 0.3]])

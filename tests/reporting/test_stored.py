@@ -5,10 +5,10 @@ from statistics import fmean
 import pytest
 
 from lle_lightning import Enhancer
-from lle_lightning.data.images import read_image
-from lle_lightning.paths import WEIGHTS
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.study import Outcome
+from lle_lightning.common.paths import WEIGHTS
+from lle_lightning.media.images import read_image
+from lle_lightning.runs.folder import RunFolder
+from lle_lightning.runs.study import Outcome
 from tests.fakes import ROOT
 
 RESULTS = ROOT / "experiments" / "results"

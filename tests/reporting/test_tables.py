@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lle_lightning.files import read_csv, write_json
+from lle_lightning.common.files import read_csv, write_json
 from lle_lightning.reporting import formats
 from lle_lightning.reporting.bootstrap import paired_difference, verdict
 from lle_lightning.reporting.bundle import write_bundle
@@ -9,9 +9,9 @@ from lle_lightning.reporting.findings import measured
 from lle_lightning.reporting.published import Published
 from lle_lightning.reporting.sections import Section
 from lle_lightning.reporting.table import NotRun, Number, Table
-from lle_lightning.run_folder import RunFolder
-from lle_lightning.study import Outcome
-from lle_lightning.training.studies import load_sweeps
+from lle_lightning.runs.folder import RunFolder
+from lle_lightning.runs.study import Outcome
+from lle_lightning.studies.sweeps import load_sweeps
 
 SWEEPS = load_sweeps()
 ROWS = [["=<b>a|b_&%", Number(-1.234, 2, spread=0.5)], ["x", NotRun("no data")], ["y", None]]

@@ -12,10 +12,10 @@ import pytest
 import torch
 from filelock import FileLock
 
-from lle_lightning.errors import UserError
-from lle_lightning.files import read_csv
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import read_csv
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.run_folder import RunFolder
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training import worker
 from lle_lightning.training.callbacks import History
 from tests.fakes import ROOT, tensors, wandb_run

@@ -5,17 +5,17 @@ import pytest
 import torch
 
 from lle_lightning.cli.demo import write_run_report
+from lle_lightning.common.errors import UserError
+from lle_lightning.common.files import read_csv
 from lle_lightning.data import store
-from lle_lightning.data.images import write_image
-from lle_lightning.data.pairing import pair
-from lle_lightning.data.spec import load_spec
-from lle_lightning.errors import UserError
-from lle_lightning.files import read_csv
+from lle_lightning.data.sources.pairing import pair
+from lle_lightning.data.sources.spec import load_spec
+from lle_lightning.inference.weights import load_weights
+from lle_lightning.media.images import write_image
 from lle_lightning.metrics.folders import score_files
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.modules.base import EnhancementModule
-from lle_lightning.networks.weights import load_weights
-from lle_lightning.run_folder import RunFolder
+from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.config import compose_job
 from lle_lightning.training.progress import DAY, expectation
 from tests.fakes import options, scene, tensors, wandb_run, write_layout

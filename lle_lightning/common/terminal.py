@@ -1,0 +1,39 @@
+"""Messages for people. They go to standard error, and users' text is never read as markup."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+
+from lle_lightning.common.errors import UserError
+
+DAY = 86400
+console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+
+
+def say(message: str, style: str | None = None) -> None:
+    console.print(message, style=style, soft_wrap=True)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in ("days", DAY), ("hours", 3600), ("minutes", 60):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{max(2, seconds):.0f} seconds"
+
+
+def some(names: list[str], most: int = 5) -> str:
+    """A few of `names`, and how many more there are."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    """Bad input and file-system refusals end the program with a message, not a traceback."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        say(f"Error: {error}", "red")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Making training samples out of photos."""

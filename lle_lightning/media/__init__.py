@@ -1,0 +1,1 @@
+"""Reading and writing photos and video, for training, scoring and enhancing alike."""

@@ -1,0 +1,68 @@
+"""Turning a photo upright, and keeping its metadata true to the new pixels."""
+
+import re
+import struct
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+from lle_lightning.media.photo import Photo
+
+PREFIX = b"Exif\0\0"
+_DESCRIPTIVE = (
+    *(Base.ImageDescription, Base.Make, Base.Model, Base.Software, Base.DateTime, Base.Artist),
+    *(Base.Copyright, Base.DocumentName, Base.Rating, Base.RatingPercent, IFD.Exif, IFD.GPSInfo),
+    *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
+)
+# For each EXIF orientation: the steps along stored rows and columns. From 5 on, axes then swap.
+_STEPS = {2: (1, -1), 3: (-1, -1), 4: (-1, 1), 5: (1, 1), 6: (-1, 1), 7: (-1, -1), 8: (1, -1)}
+
+
+def descriptive(tags: Image.Exif) -> Image.Exif:
+    """Without the tags that lay out pixels, which a TIFF file keeps in the same directory."""
+    kept = Image.Exif()
+    kept.endian = tags.endian
+    for tag in _DESCRIPTIVE:
+        if tag in tags:
+            kept[tag] = tags.get_ifd(tag) if tag in (IFD.Exif, IFD.GPSInfo) else tags[tag]
+    if IFD.Interop in kept.get(IFD.Exif, ()):
+        kept[IFD.Exif][IFD.Interop] = tags.get_ifd(IFD.Interop)
+    return kept
+
+
+def upright(photo: Photo, orientation: Any) -> Photo:
+    """The pixels turned as `orientation` says, with metadata that asks for no further turn."""
+    pixels, dpi = photo.pixels, photo.dpi
+    if orientation in _STEPS:
+        down, across = _STEPS[orientation]
+        pixels = pixels[::down, ::across]
+        if orientation >= 5:
+            pixels, dpi = pixels.swapaxes(0, 1), dpi and dpi[::-1]
+    return replace(
+        photo,
+        pixels=np.ascontiguousarray(pixels),
+        dpi=dpi,
+        exif=photo.exif and PREFIX + _reset(photo.exif.removeprefix(PREFIX)),
+        xmp=re.sub(rb"""(tiff:Orientation(?:=["']|>))\d""", rb"\g<1>1", photo.xmp),
+    )
+
+
+def _reset(exif: bytes) -> bytes:
+    """Set the orientation to 1 and unlink the thumbnail, which shows the dark original.
+
+    In place, because maker notes hold offsets that writing the block anew would break.
+    """
+    block, order = bytearray(exif), "<" if exif.startswith(b"II") else ">"
+    with suppress(struct.error):  # A damaged block is carried over as it is.
+        (start,) = struct.unpack_from(f"{order}I", block, 4)
+        (count,) = struct.unpack_from(f"{order}H", block, start)
+        end = start + 2 + 12 * count
+        for entry in range(start + 2, end, 12):
+            if struct.unpack_from(f"{order}H", block, entry) == (Base.Orientation,):
+                struct.pack_into(f"{order}HIHH", block, entry + 2, 3, 1, 1, 0)  # One short: 1.
+        struct.pack_into(f"{order}I", block, end, 0)
+    return bytes(block)

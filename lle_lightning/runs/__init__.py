@@ -1,0 +1,1 @@
+"""What runs store: their folders, their code's fingerprint, and the studies they belong to."""

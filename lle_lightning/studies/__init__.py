@@ -1,0 +1,1 @@
+"""Planning and running the many jobs behind a table."""
