@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import replacing
+from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.inference.overlap import overlapped
 from lle_lightning.inference.steady import Steadier
-from lle_lightning.media.formats import VIDEOS
 from lle_lightning.media.photo_reader import require_size
+from lle_lightning.media.video_formats import VIDEOS, VideoOptions
 
 # FFmpeg's quick conversion comes out a level too dark, which enhancement makes into ten.
 _EXACT = (
@@ -44,6 +45,21 @@ class _Frame(NamedTuple):
     pixels: NDArray[Any]
     packets: list[Any]
     """The sound and subtitles that came before it."""
+
+
+def enhance_clip(
+    source: Path,
+    target: Path,
+    enhancer: Enhancer,
+    exposure: dict[str, Any],
+    options: VideoOptions,
+    report: Callable[[int, int | None], None] = lambda done, total: None,
+) -> list[str]:
+    """Returns a note on each thing that could not be carried over."""
+    if options != VideoOptions():
+        raise UserError(f"Cannot enhance {source}: video takes no options yet.")
+    enhance_video(source, target, lambda pixels: enhancer(pixels, **exposure), report)
+    return []
 
 
 def enhance_video(
