@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lle_lightning import __version__
 from lle_lightning.cli import data, enhance
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.terminal import errors_as_messages
@@ -19,6 +20,21 @@ app = typer.Typer(
 for command in enhance.enhance, enhance.serve, enhance.export:
     app.command()(command)
 app.add_typer(data.commands, name="data")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"lle-lightning {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -75,7 +91,7 @@ def demo(
 @app.command()
 def report(folder: Annotated[Path, typer.Argument(help="A run's folder.")]) -> None:
     """Write one run's scores, curve and before/after sliders to FOLDER/report.html."""
-    from lle_lightning.cli.demo import write_run_report
+    from lle_lightning.cli.report import write_run_report
 
     write_run_report(folder)
 

@@ -1,20 +1,13 @@
-"""`lle demo` and `lle report`."""
+"""`lle demo`."""
 
 import sys
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from lle_lightning.cli.report import write_run_report
 from lle_lightning.common.terminal import say
 from lle_lightning.runs.folder import RunFolder
-
-
-def write_run_report(path: Path) -> None:
-    from lle_lightning.reporting.page import write_page
-    from lle_lightning.reporting.sections import run_section
-
-    write_page(path / "report.html", "lle-lightning", [run_section(RunFolder(path))])
-    say(f"The report is {path / 'report.html'}")
 
 
 def run_demo(out: Path, overrides: Sequence[str]) -> None:

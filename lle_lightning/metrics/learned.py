@@ -1,29 +1,19 @@
 """LPIPS, NIQE and PI: the metrics that need weights."""
 
 import math
-import os
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
-from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from lle_lightning.common.transfer import DownloadError, download
 from lle_lightning.media.images import Pixels, to_tensor
+from lle_lightning.metrics.weights import ALEXNET, require, weights_file
 
-_PYIQA = "https://huggingface.co/chaofengc/IQA-PyTorch-Weights/resolve/main"
-_TORCHVISION = "https://download.pytorch.org/models"
-ALEXNET = "alexnet-owt-7be5be79.pth"
 NIQE_LIVE = "niqe_modelparameters.mat"
 NIQE_MATLAB = "niqe_matlab_params.mat"
 NRQM = "NRQM_model.mat"
 
 Measure = Callable[..., Tensor]
-
-
-class Unavailable(Exception):
-    """The message is the reason. It is stored with results, so it holds no local path."""
 
 
 def apply(measure: Measure, images: Sequence[Pixels], device: torch.device | None) -> float:
@@ -36,30 +26,8 @@ def apply(measure: Measure, images: Sequence[Pixels], device: torch.device | Non
             return math.nan
 
 
-def weights_file(name: str) -> Path:
-    """From LLE_WEIGHTS_DIR, else from the libraries' own cache, else downloaded into it."""
-    folder = os.environ.get("LLE_WEIGHTS_DIR")
-    if folder and (own := Path(folder).expanduser() / name).is_file():
-        return own
-    address, cache = (_TORCHVISION, "checkpoints") if name == ALEXNET else (_PYIQA, "pyiqa")
-    cached = Path(torch.hub.get_dir()) / cache / name
-    if not cached.is_file():
-        try:
-            download(f"{address}/{name}", cached)
-        except (DownloadError, OSError) as error:
-            cause = error if isinstance(error, DownloadError) else "the cache is not writable"
-            reason = f"{name} is not in LLE_WEIGHTS_DIR and cannot be downloaded: {cause}"
-            raise Unavailable(reason) from error
-    return cached
-
-
-def _require(package: str) -> None:
-    if find_spec(package) is None:
-        raise Unavailable(f"{package} is not installed; it comes with the `iqa` extra")
-
-
 def lpips() -> Measure:
-    _require("torchvision")
+    require("torchvision")
     path = weights_file(ALEXNET)
     # The public class can only download its backbone; this one lets us hand it a file.
     from torchmetrics.functional.image.lpips import _NoTrainLpips
@@ -74,7 +42,7 @@ def lpips() -> Measure:
 
 
 def _niqe(file: str, **options: object) -> Measure:
-    _require("pyiqa")
+    require("pyiqa")
     path = weights_file(file)
     from pyiqa.archs.niqe_arch import NIQE
 
@@ -92,7 +60,7 @@ def niqe_matlab() -> Measure:
 
 def pi() -> Measure:
     """(10 − NRQM + NIQE) / 2, with the options of pyiqa's PI, which accepts no weights file."""
-    _require("pyiqa")
+    require("pyiqa")
     path = weights_file(NRQM)
     from pyiqa.archs import nrqm_arch
 

@@ -16,6 +16,7 @@ class Metric(NamedTuple):
     higher_is_better: bool
     digits: int
     smallest_side: int
+    needs_dark: bool = False
 
 
 METRICS = {

@@ -60,33 +60,38 @@ class Scorer:
 
     def _load(self, name: str) -> None:
         from lle_lightning.metrics import learned  # PSNR and SSIM do without torch.
+        from lle_lightning.metrics.weights import Unavailable
 
         try:
             measure = getattr(learned, name)()
-        except learned.Unavailable as reason:
+        except Unavailable as reason:
             self.unavailable[name] = str(reason)
         except Exception as error:  # Damaged weights fail in many ways; none may end a run.
             self.unavailable[name] = f"its weights or library failed ({type(error).__name__})"
         else:
             self.measures[name] = lambda *images: learned.apply(measure, images, self._device)
 
-    def score(self, output: Pixels, reference: Pixels | None = None) -> Scores:
-        """Of H×W×3 arrays of 8 bits. A score that fails is `None`."""
+    def score(
+        self, output: Pixels, reference: Pixels | None = None, dark: Pixels | None = None
+    ) -> Scores:
+        """Of H×W×3 arrays of 8 bits. A metric that lacks its reference or input is left out."""
         scores: Scores = {}
         for name, measure in self.measures.items():
             metric = METRICS[name]
-            if metric.needs_reference and reference is None:
+            images = [output, *[reference] * metric.needs_reference, *[dark] * metric.needs_dark]
+            if any(image is None for image in images):
                 continue
-            images = (output, reference) if metric.needs_reference else (output,)
             value = measure(*images) if min(output.shape[:2]) >= metric.smallest_side else math.nan
             scores[name] = value if math.isfinite(value) else None
         return scores
 
-    def __call__(self, output: Tensor, reference: Tensor | None = None) -> Scores:
+    def __call__(
+        self, output: Tensor, reference: Tensor | None = None, dark: Tensor | None = None
+    ) -> Scores:
         """Of 1×3×H×W tensors in 0..1. An output that holds NaN has no scores."""
         self._device = output.device
-        images = (to_pixels(image[0]) for image in (output, reference) if image is not None)
-        scores = self.score(*images)
+        others = (None if image is None else to_pixels(image[0]) for image in (reference, dark))
+        scores = self.score(to_pixels(output[0]), *others)
         return dict.fromkeys(scores) if output.isnan().any() else scores
 
 

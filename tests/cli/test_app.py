@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from lle_lightning import __version__
 from lle_lightning.cli.app import main
 from lle_lightning.media.images import read_image, write_image
 from tests.fakes import scene, write_layout
@@ -30,6 +31,10 @@ def test_evaluate_gives_a_runs_own_scores(lle, priori_run, lol_root, flags, prot
     assert (status, scores["count"], scores["niqe"], scores["lpips"]) == (0, 15, None, None)
     assert scores["psnr"] == pytest.approx(expected["psnr"]["mean"])
     assert scores["ssim"] == pytest.approx(expected["ssim"]["mean"])
+
+
+def test_the_version_is_printed(lle):
+    assert lle("--version") == (0, f"lle-lightning {__version__}\n", "")
 
 
 def test_a_folders_name_is_printed_as_text(lle, tmp_path):
