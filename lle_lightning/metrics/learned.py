@@ -2,28 +2,28 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from lle_lightning.media.images import Pixels, to_tensor
+from lle_lightning.metrics.lpips_vgg import LpipsVgg
 from lle_lightning.metrics.weights import ALEXNET, require, weights_file
 
 NIQE_LIVE = "niqe_modelparameters.mat"
 NIQE_MATLAB = "niqe_matlab_params.mat"
 NRQM = "NRQM_model.mat"
 
-Measure = Callable[..., Tensor]
+Measure = Callable[..., Tensor | float]
 
 
 def apply(measure: Measure, images: Sequence[Pixels], device: torch.device | None) -> float:
-    """By default on CUDA when present. NaN where the metric is undefined."""
+    """In full float32, by default on CUDA when present. NaN where the metric is undefined."""
     device = device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    with torch.no_grad(), torch.autocast(device.type, enabled=False):
-        try:
-            return float(measure(*(to_tensor(image)[None].to(device) for image in images)))
-        except (RuntimeError, AssertionError):  # NIQE's statistics, on a flat image.
-            return math.nan
+    exact = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+    with torch.no_grad(), torch.autocast(device.type, enabled=False), exact:
+        return float(measure(*(to_tensor(image)[None].to(device) for image in images)))
 
 
 def lpips() -> Measure:
@@ -41,13 +41,16 @@ def lpips() -> Measure:
     return lambda output, reference: model.to(output.device)(output, reference, normalize=True)
 
 
-def _niqe(file: str, **options: object) -> Measure:
+def lpips_vgg() -> Measure:
+    return LpipsVgg()
+
+
+def _niqe(file: str, **options: Any) -> Measure:
     require("pyiqa")
     path = weights_file(file)
-    from pyiqa.archs.niqe_arch import NIQE
+    from lle_lightning.metrics.niqe import Niqe
 
-    measure: Measure = NIQE(pretrained_model_path=str(path), **options)
-    return measure
+    return Niqe(path, **options)
 
 
 def niqe() -> Measure:
@@ -67,4 +70,11 @@ def pi() -> Measure:
     options = {"crop_border": 4, "color_space": "ycbcr"}
     naturalness = _niqe(NIQE_LIVE, **options)
     quality = nrqm_arch.NRQM(pretrained_model_path=str(path), **options)
-    return lambda output: (10 - quality(output) + naturalness(output)) / 2
+
+    def measure(output: Tensor) -> float:
+        try:
+            return (10 - float(quality(output)) + float(naturalness(output))) / 2
+        except (torch.linalg.LinAlgError, AssertionError):  # type: ignore[attr-defined]
+            return math.nan  # NRQM has no statistics for a flat image.
+
+    return measure

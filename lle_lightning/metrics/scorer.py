@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, pstdev
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
+from lle_lightning.common.errors import UserError
 from lle_lightning.media.images import Pixels, to_pixels
 from lle_lightning.metrics import pixel_scores
 from lle_lightning.metrics.names import METRICS
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from torch import Tensor, device
 
 Scores = dict[str, float | None]
-_ON_PIXELS = {"psnr": pixel_scores.psnr, "ssim": pixel_scores.ssim}
+_ON_PIXELS = ("psnr", "ssim", "ssim_grey", "ciede2000", "loe")
 LUMA = (0.299, 0.587, 0.114)
 
 
@@ -54,7 +55,7 @@ class Scorer:
         self._device: device | None = None
         for name in names:
             if name in _ON_PIXELS:
-                self.measures[name] = _ON_PIXELS[name]
+                self.measures[name] = getattr(pixel_scores, name)
             else:
                 self._load(name)
 
@@ -81,7 +82,13 @@ class Scorer:
             images = [output, *[reference] * metric.needs_reference, *[dark] * metric.needs_dark]
             if any(image is None for image in images):
                 continue
-            value = measure(*images) if min(output.shape[:2]) >= metric.smallest_side else math.nan
+            height, width = output.shape[:2]
+            try:
+                value = measure(*images) if min(height, width) >= metric.smallest_side else math.nan
+            except (RuntimeError, MemoryError) as error:  # Leaving it out would change the mean.
+                cause = str(error).partition("\n")[0] or "out of memory"
+                message = f"{metric.title} failed on a {width}×{height} image: {cause}"
+                raise UserError(message) from error
             scores[name] = value if math.isfinite(value) else None
         return scores
 

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 import scipy.io
 import torch
+from safetensors.torch import save_file
 
+from lle_lightning.common.errors import UserError
 from lle_lightning.metrics import learned
 from lle_lightning.metrics.scorer import Scorer, quantise
+from lle_lightning.metrics.vgg import VGG16
 
 
 @pytest.fixture
@@ -27,7 +30,8 @@ def pyiqa_reads_from(folder, monkeypatch):
 def test_missing_or_damaged_weights_are_a_reason_and_no_score(weights):
     (weights / learned.NIQE_MATLAB).write_text("<html>")
     scorer = Scorer()
-    assert list(scorer.measures) == ["psnr", "ssim", "niqe"]
+    assert list(scorer.measures) == ["psnr", "ssim", "niqe", "ssim_grey", "ciede2000", "loe"]
+    assert VGG16 in scorer.unavailable["lpips_vgg"]
     assert learned.ALEXNET in scorer.unavailable["lpips"]
     assert learned.NRQM in scorer.unavailable["pi"]
     assert "failed" in scorer.unavailable["niqe_matlab"]
@@ -43,7 +47,8 @@ def test_each_niqe_variant_equals_pyiqas(weights, monkeypatch, name):
     import pyiqa
 
     pyiqa_reads_from(weights, monkeypatch)
-    image = quantise(torch.rand(1, 3, 200, 200))
+    monkeypatch.setattr("lle_lightning.metrics.niqe.TILE", 192)
+    image = quantise(torch.rand(1, 3, 301, 410))
     expected = pyiqa.create_metric(name, device="cpu")(image).item()
     assert Scorer([name])(image)[name] == pytest.approx(expected)
 
@@ -62,6 +67,7 @@ def test_pi_equals_pyiqas(weights, monkeypatch):
     image = quantise(torch.rand(1, 3, 200, 200))
     expected = pyiqa.create_metric("pi", device="cpu")(image).item()
     assert Scorer(["pi"])(image)["pi"] == pytest.approx(expected)
+    assert Scorer(["pi"])(image * 0) == {"pi": None}
 
 
 def test_lpips_equals_torchmetrics_on_its_own_range(weights, monkeypatch):
@@ -76,3 +82,47 @@ def test_lpips_equals_torchmetrics_on_its_own_range(weights, monkeypatch):
     monkeypatch.setattr(torchvision.models, "alexnet", lambda weights: alexnet)
     expected = LearnedPerceptualImagePatchSimilarity("alex")(2 * output - 1, 2 * reference - 1)
     assert ours == pytest.approx(expected.item(), rel=1e-4)
+
+
+def test_niqe_never_filters_more_than_a_tile(weights, monkeypatch):
+    from lle_lightning.metrics import niqe
+
+    sides, normalise = [], niqe.normalize_img_with_gauss
+
+    def watched(plane, **options):
+        sides.append(max(plane.shape))
+        return normalise(plane, **options)
+
+    monkeypatch.setattr(niqe, "normalize_img_with_gauss", watched)
+    assert Scorer(["niqe"])(torch.rand(1, 3, 96, 2000))["niqe"] > 0
+    assert max(sides) == niqe.TILE + 2 * niqe.MARGIN
+
+
+@pytest.mark.parametrize("error", [RuntimeError("can't allocate memory"), MemoryError()])
+def test_a_metric_that_fails_is_an_error_and_not_another_mean(weights, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr("lle_lightning.metrics.niqe.compute_feature", fail)
+    with pytest.raises(UserError, match=r"NIQE \(LIVE\) failed on a 300×200 image: .*memory"):
+        Scorer(["niqe"])(torch.rand(1, 3, 200, 300))
+
+
+def test_lpips_on_vgg_equals_torchmetrics_across_tiles(weights, monkeypatch):
+    import torchvision
+    from torchmetrics.image.lpip import LearnedPerceptualImagePatchSimilarity
+    from torchvision.models import vgg
+
+    network = torch.nn.ModuleDict({"features": vgg.make_layers(vgg.cfgs["D"])})
+    for layer in network.features:
+        if isinstance(layer, torch.nn.Conv2d):  # Or the deep layers would see almost nothing.
+            torch.nn.init.kaiming_normal_(layer.weight)
+    save_file(network.state_dict(), weights / VGG16)
+    monkeypatch.setattr("lle_lightning.metrics.lpips_vgg.TILE", 128)
+    output, reference = quantise(torch.rand(2, 1, 3, 21, 263))
+    ours = Scorer(["lpips_vgg"])(output, reference)["lpips_vgg"]
+    monkeypatch.setattr(torchvision.models, "vgg16", lambda weights: network)
+    expected = LearnedPerceptualImagePatchSimilarity("vgg")(2 * output - 1, 2 * reference - 1)
+    assert ours == pytest.approx(expected.item(), rel=1e-4)
+    (weights / VGG16).write_text("<html>")
+    assert "damaged" in Scorer(["lpips_vgg"]).unavailable["lpips_vgg"]
