@@ -8,10 +8,10 @@ import torch
 from torch._subclasses import FakeTensorMode
 from torch.utils.flop_counter import FlopCounterMode
 
-from lle_lightning.inference.apply import enhance
 from lle_lightning.inference.enhancer import Enhancer
-from lle_lightning.inference.prior import blind_prior
+from lle_lightning.inference.tiling.apply import enhance
 from lle_lightning.networks import Network
+from lle_lightning.networks.base import Wish
 from lle_lightning.networks.layers.tuning import plain
 
 HEIGHT, WIDTH = 400, 600
@@ -26,7 +26,7 @@ def macs(network: Network) -> int:
         FlopCounterMode(display=False) as counter,
     ):
         image = torch.empty(1, 3, HEIGHT, WIDTH, device=device)
-        enhance(network, image, blind_prior(network, image, 0.5))
+        enhance(network, image, Wish())
     return int(counter.get_total_flops()) // 2
 
 

@@ -13,6 +13,10 @@ SAME_VIEW = 0.4
 """Exposures of one view in LOLv1 correlate above 0.9, and unrelated images near 0."""
 SHIFTED_VIEW = 0.5
 """For neighbours in name order, at the best shift: the photographer moved the camera a little."""
+SAME_FRAMING = 0.7
+"""The frames of a bracket, which lie on top of each other."""
+LARGEST_SCENE = 100
+"""In images, or a tenth of the set if that is more. A larger group is a chain of look-alikes."""
 
 Signature = NDArray[np.float32]
 
@@ -32,15 +36,36 @@ def _best_shift(first: Signature, second: Signature) -> float:
     return float(cv2.matchTemplate(np.pad(first, SIDE // 3), second, cv2.TM_CCORR).max())
 
 
-def group_scenes(signatures: Sequence[Signature]) -> list[int]:
-    """A scene number for each image, given in name order."""
+def _groups(linked: NDArray[np.bool_]) -> NDArray[np.intp]:
     from scipy.sparse.csgraph import connected_components
 
+    return np.asarray(connected_components(linked, directed=False)[1])
+
+
+def _likeness(signatures: Sequence[Signature]) -> NDArray[np.float32]:
     flat = np.stack(signatures).reshape(len(signatures), -1)
-    linked = flat @ flat.T > SAME_VIEW
+    return np.asarray(flat @ flat.T)
+
+
+def same_views(signatures: Sequence[Signature]) -> list[int]:
+    return [int(label) for label in _groups(_likeness(signatures) > SAME_FRAMING)]
+
+
+def group_scenes(signatures: Sequence[Signature]) -> list[int]:
+    """A scene number for each image, given in name order."""
+    likeness = _likeness(signatures)
+    linked = likeness > SAME_VIEW
     for i in range(len(signatures) - 1):
         linked[i, i + 1] |= _best_shift(signatures[i], signatures[i + 1]) > SHIFTED_VIEW
-    return [int(label) for label in connected_components(linked, directed=False)[1]]
+    labels = _groups(linked)
+    # Smooth pictures all look a little alike, so a chain of them must be linked more closely.
+    for least in np.linspace(SHIFTED_VIEW, 0.98, 13):
+        chained = np.bincount(labels)[labels] > max(LARGEST_SCENE, len(labels) / 10)
+        if not chained.any():
+            break
+        linked[chained] &= likeness[chained] > least
+        labels = _groups(linked)
+    return [int(label) for label in labels]
 
 
 def hold_out(scenes: Sequence[int | str], fractions: Sequence[float]) -> list[list[int]]:

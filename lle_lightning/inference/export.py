@@ -15,11 +15,11 @@ from torch import Tensor, nn
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import write_atomically
 from lle_lightning.common.paths import DEFAULT_MODEL
-from lle_lightning.inference.apply import enhance
 from lle_lightning.inference.destinations import require_free
-from lle_lightning.inference.prior import blind_prior
-from lle_lightning.inference.weights import load_weights
+from lle_lightning.inference.tiling.apply import enhance
+from lle_lightning.inference.weights import OwnNetwork, load_weights
 from lle_lightning.networks import Network
+from lle_lightning.networks.base import Wish
 
 OPSET = 20
 TRACED_SIZE = (70, 91)
@@ -34,24 +34,27 @@ class _Blind(nn.Module):
         self.network, self.target_mean = network, target_mean
 
     def forward(self, image: Tensor) -> Tensor:
-        return enhance(self.network, image, blind_prior(self.network, image, self.target_mean))
+        return enhance(self.network, image, Wish(target_mean=self.target_mean))
 
 
 def export_onnx(
-    model: str | Path = DEFAULT_MODEL, out: str | Path | None = None, overwrite: bool = False
+    model: str | Path = DEFAULT_MODEL,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    network: OwnNetwork = None,
 ) -> tuple[Path, float]:
     """Returns the file, and its largest difference from PyTorch in grey levels of 255.
 
     The graph maps `image` to `enhanced`, both 1×3×H×W float32 RGB in 0..1.
     """
-    network, card = load_weights(model)
-    if not list(network.parameters()):
+    loaded, card = load_weights(model, network)
+    if not list(loaded.parameters()):
         raise UserError(f"{card.network} is an untrained control; there is nothing to export.")
     path = Path(out or f"{card.network}.onnx").expanduser()
     if path.suffix.lower() != ".onnx":
         raise UserError(f"Cannot write {path}: end its name in .onnx.")
     require_free(path, overwrite)
-    blind = _Blind(network, card.target_mean).eval()
+    blind = _Blind(loaded, card.target_mean).eval()
     with torch.no_grad():
         graph = _convert(blind)
         difference = _largest_difference(blind, graph)

@@ -10,10 +10,11 @@ from torch import Tensor
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.data.datasets import Batch, Case
-from lle_lightning.inference.apply import enhance
-from lle_lightning.inference.prior import blind_prior, channel_means
+from lle_lightning.inference.tiling.apply import enhance
 from lle_lightning.metrics.scorer import Row, Scorer, Scores, match_mean, quantise
 from lle_lightning.networks import Network
+from lle_lightning.networks.base import Wish
+from lle_lightning.networks.layers.thumbnail import channel_means
 from lle_lightning.training.recipe import Recipe, Timetable
 
 
@@ -93,12 +94,12 @@ class EnhancementModule(LightningModule):
     def outputs(self, case: Case) -> dict[str, Tensor]:
         """The quantised output under each protocol that applies."""
         blind = enhance(
-            self.network, case.dark, blind_prior(self.network, case.dark, *self.exposure)
+            self.network, case.dark, Wish(None, *self.exposure[1:], 1.0, self.exposure.target)
         )
         images = {"blind": quantise(blind)}
         if case.reference is not None:
             if self.network.takes_prior:
-                oracle = enhance(self.network, case.dark, channel_means(case.reference))
+                oracle = enhance(self.network, case.dark, Wish(channel_means(case.reference)))
                 images["oracle"] = quantise(oracle)
             images["gt_mean"] = quantise(match_mean(images["blind"], case.reference))
         return images

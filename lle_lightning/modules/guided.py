@@ -9,12 +9,12 @@ from torch import Tensor
 
 from lle_lightning.common.records import Strict
 from lle_lightning.data.synthesis.lessons import Lesson, Mix
-from lle_lightning.inference.prior import channel_means
 from lle_lightning.losses import supervised
 from lle_lightning.losses.weighted import weighted_sum
 from lle_lightning.modules.base import EnhancementModule
 from lle_lightning.networks.layers.exposure import rule_prior
 from lle_lightning.networks.layers.guided import GuidedNetwork
+from lle_lightning.networks.layers.thumbnail import channel_means
 from lle_lightning.networks.layers.tone import solve_gain, tone, with_mean
 
 BRIGHTNESS = (0.2, 0.7)
@@ -60,7 +60,7 @@ class GuidedModule(EnhancementModule):
         with full_precision:
             right, given, target = self._targets(lesson)
         guide = network.guide(lesson.dark_small, given)
-        output = network.render(lesson.dark, guide, lesson.origin, lesson.pixel)
+        output = network.render_crop(lesson.dark, guide, lesson.origin, lesson.pixel)
         terms = {
             "l1": lambda: F.l1_loss(output, target),
             "ssim": lambda: supervised.dissimilarity(output, target),

@@ -8,10 +8,10 @@ from torch import Tensor
 
 from lle_lightning.common.records import Strict
 from lle_lightning.data.datasets import Batch
-from lle_lightning.inference.prior import channel_means
 from lle_lightning.losses import supervised
 from lle_lightning.losses.weighted import weighted_sum
 from lle_lightning.modules.base import EnhancementModule
+from lle_lightning.networks.layers.thumbnail import channel_means
 
 
 class SupervisedObjective(Strict):
@@ -31,7 +31,7 @@ class SupervisedModule(EnhancementModule):
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         dark, reference = batch
         assert reference is not None
-        output = self.network(dark, channel_means(reference)).image
+        output = self.network.predict(dark, channel_means(reference)).image
         terms = {
             "mse": lambda: supervised.mse(output, reference),
             "ssim": lambda: supervised.dissimilarity(output, reference),

@@ -48,7 +48,7 @@ class ZeroReferenceModule(EnhancementModule):
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         stops = self.objective.darken_stops if self.training else 0
         dark = darken(batch.dark, stops) if stops else batch.dark
-        output, alphas = self.network(dark)
+        output, alphas = self.network.predict(dark)
         terms = {
             "spatial": lambda: zero_reference.spatial_consistency(output, dark),
             "exposure": lambda: zero_reference.exposure(output, self.objective.exposure_target),

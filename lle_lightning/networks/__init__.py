@@ -4,42 +4,48 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, create_model
+from torch import nn
 
 from lle_lightning.common.errors import UserError
-from lle_lightning.networks.base import Network, Prediction, require
+from lle_lightning.common.records import parse
+from lle_lightning.networks.base import Network, Prediction
+from lle_lightning.networks.foreign import as_network
 
-__all__ = ["Network", "Prediction", "build_network", "default_settings"]
-
-_KINDS: dict[type, tuple[tuple[type, ...], str]] = {
-    bool: ((bool,), "true or false"),
-    int: ((int,), "a whole number from 1"),
-    float: ((int, float), "a number from 0"),
-    str: ((str,), "a name"),
-    tuple: ((tuple, list), "a list, such as [5,7] or []"),
-}
+__all__ = ["Network", "Prediction", "as_network", "build_network", "known_networks"]
 
 
-def _network_class(name: str) -> type[Network]:
+def known_networks() -> dict[str, type[Network]]:
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
-    if name not in Network.known:
-        raise UserError(f"Unknown network {name!r}. Known: {', '.join(sorted(Network.known))}.")
-    return Network.known[name]
+    return Network.known
 
 
-def default_settings(name: str) -> dict[str, Any]:
-    parameters = inspect.signature(_network_class(name)).parameters
-    return {key: parameter.default for key, parameter in parameters.items()}
+def network_class(name: str) -> type[Network]:
+    """`name` is looked up, never imported."""
+    if name not in (known := known_networks()):
+        raise UserError(f"Unknown network {name!r}. Known: {', '.join(sorted(known))}.")
+    return known[name]
 
 
-def build_network(name: str, settings: Mapping[str, Any]) -> Network:
-    """Build one of this package's networks. `name` is looked up, never imported."""
-    defaults = default_settings(name)
-    for key, value in settings.items():
-        require(key in defaults, f"{key} is not a setting of {name}; it has {list(defaults)}.")
-        kind = type(defaults[key])
-        types, wanted = _KINDS[kind]
-        fits = type(value) in types and (kind not in (int, float) or value >= (kind is int))
-        require(fits, f"{key} must be {wanted}, not {value!r}.")
-    return _network_class(name)(**settings)
+def checked_settings(kind: type[nn.Module], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Held to the annotations of the constructor."""
+    hints = get_type_hints(kind.__init__, include_extras=True)
+    _, *parameters = inspect.signature(kind.__init__).parameters.values()
+    fields: dict[str, Any] = {
+        each.name: (hints.get(each.name, Any), ... if each.default is each.empty else each.default)
+        for each in parameters
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    }
+    is_open = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    config = ConfigDict(extra="allow" if is_open else "forbid", arbitrary_types_allowed=True)
+    checked = dict(parse(create_model("Settings", __config__=config, **fields), settings, "model"))
+    return {key: checked[key] for key in settings}
+
+
+def build_network(kind: str | type[nn.Module], settings: Mapping[str, Any]) -> Network:
+    """From a known name, or from any image-to-image module's class."""
+    built = network_class(kind) if isinstance(kind, str) else kind
+    return as_network(built(**checked_settings(built, settings)), dict(settings))

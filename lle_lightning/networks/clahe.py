@@ -4,10 +4,11 @@ import itertools
 
 import torch
 import torch.nn.functional as F
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
-from lle_lightning.networks.base import Network, Prediction, Renderer
-from lle_lightning.networks.layers.thumbnail import to_unit
+from lle_lightning.networks.base import Network, Plan, Prediction, Renderer
+from lle_lightning.networks.layers.thumbnail import pick
 
 LEVELS = 256
 
@@ -23,15 +24,16 @@ class CLAHE(Network, name="clahe"):
     """
 
     halo = 0
+    stride = 1
 
-    def __init__(self, clip_limit: float = 40.0, tiles: int = 8) -> None:
+    def __init__(self, clip_limit: NonNegativeFloat = 40.0, tiles: PositiveInt = 8) -> None:
         super().__init__()
         self.clip_limit = float(clip_limit)
         self.tiles = tiles
 
     def _table(self, region: Tensor) -> Tensor:
         """B×256: what each level becomes."""
-        levels = _level(to_unit(region).amax(dim=1)).flatten(1)
+        levels = _level(region.amax(dim=1)).flatten(1)
         pixels = levels.shape[1]
         counts = levels.new_zeros(len(levels), LEVELS)
         counts.scatter_add_(1, levels, torch.ones_like(levels))
@@ -44,14 +46,14 @@ class CLAHE(Network, name="clahe"):
         counts += clipped // LEVELS + ((bins % step == 0) & (bins // step < rest))
         return (counts.cumsum(dim=1) * ((LEVELS - 1) / pixels)).round() / (LEVELS - 1)
 
-    def renderer(self, photo: Tensor, prior: Tensor | None) -> Renderer:
+    def renderer(self, photo: Tensor, plan: Plan) -> Renderer:
         # The regions have even sides, and the last ones repeat the photo's edge.
         sides = [length + -length % (2 * self.tiles) for length in photo.shape[2:]]
         rows, columns = (
             torch.arange(side, device=photo.device).clamp_max(length - 1).chunk(self.tiles)
             for side, length in zip(sides, photo.shape[2:], strict=True)
         )
-        regions = (photo[:, :, y[:, None], x] for y, x in itertools.product(rows, columns))
+        regions = (pick(photo, y, x) for y, x in itertools.product(rows, columns))
         tables = torch.stack([self._table(region) for region in regions], dim=2)
         tables = tables.unflatten(2, (self.tiles, self.tiles))[:, None]
 
@@ -69,4 +71,4 @@ class CLAHE(Network, name="clahe"):
         return render
 
     def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
-        return Prediction(self.renderer(image, prior)(image, 0, 0))
+        return Prediction(self.renderer(image, Plan())(image, 0, 0))

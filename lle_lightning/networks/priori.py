@@ -1,22 +1,18 @@
 """Priori DCE: a UNet of global-attention blocks predicts k curves for every pixel."""
 
-import math
 from typing import cast
 
 import torch
 import torch.nn.functional as F
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from lle_lightning.inference.tiles import cut_into_tiles
-from lle_lightning.networks.base import Network, Prediction, Renderer, require
+from lle_lightning.networks.base import Network, Prediction, require
 from lle_lightning.networks.layers import curves
 from lle_lightning.networks.layers.global_attention import GlobalAttention
-from lle_lightning.networks.layers.surroundings import Area, Surroundings
-from lle_lightning.networks.layers.thumbnail import subsample
 
 LEVELS = 4
 SLOPE = 0.1
-SMALL_COPY_PIXELS = 2**17
 # Rough centre and spread of dark pixels and of priors. The first convolution could absorb this
 # fixed rescaling, so it changes how fast the network learns and not what it can express.
 DARK = (0.06, 0.06)
@@ -51,10 +47,10 @@ class Block(nn.Module):
             nn.Conv2d(channels, channels, 1),
         )
 
-    def forward(self, features: Tensor, around: Surroundings | None) -> Tensor:
+    def forward(self, features: Tensor) -> Tensor:
         features = self.convolutions(features)
         if self.attention is not None:
-            features = features + self.attention(features, around)
+            features = features + self.attention(features)
         refined: Tensor = features + self.feed_forward(features)
         return refined
 
@@ -67,8 +63,8 @@ class PrioriDCE(Network, name="priori"):
 
     def __init__(
         self,
-        width: int = 128,
-        k: int = 5,
+        width: PositiveInt = 128,
+        k: PositiveInt = 5,
         ga: bool = True,
         prior_channels: bool = True,
         curve: str = "cubic",
@@ -88,55 +84,22 @@ class PrioriDCE(Network, name="priori"):
         self.head = nn.Conv2d(width, 3 * k, 3, padding=1)
         self.head.weight.data.mul_(0.1)  # Start where tanh is steep.
 
-    def _unet(self, features: Tensor, around: Surroundings | None) -> Tensor:
+    def _unet(self, features: Tensor) -> Tensor:
         skips: list[Tensor] = []
         for block in self.encoder[:-1]:
-            skips.append(block(features, around))
+            skips.append(block(features))
             features = F.avg_pool2d(skips[-1], 2)
-        features = self.encoder[-1](features, around)
+        features = self.encoder[-1](features)
         for upsample, block in zip(self.upsample, self.decoder, strict=True):
-            features = block(torch.cat([skips.pop(), upsample(features)], dim=1), around)
+            features = block(torch.cat([skips.pop(), upsample(features)], dim=1))
         return cast(Tensor, features)
 
-    def _padded(self, length: int) -> int:
-        return (length + self.stride - 1) // self.stride * self.stride
-
-    def renderer(self, photo: Tensor, prior: Tensor | None) -> Renderer:
-        """A tile's attention samples small maps of the whole photo's values.
-
-        A small copy gives rough maps. Its details are at the wrong scale, so a first pass over
-        the tiles corrects them.
-        """
-        height, width = map(self._padded, photo.shape[2:])
-        scale = min(1, math.sqrt(SMALL_COPY_PIXELS / (height * width)))
-        sides = (self._padded(math.ceil(side * scale)) for side in (height, width))
-        small = Surroundings({})
-        self(subsample(photo, *sides), prior, small)
-
-        def area(top: int, left: int, rows: int, columns: int) -> Area:
-            bottom, right = self._padded(top + rows), self._padded(left + columns)
-            return (top / height, bottom / height), (left / width, right / width)
-
-        def render(tile: Tensor, top: int, left: int, corrects: Area | None = None) -> Tensor:
-            around = Surroundings(small.maps, area(top, left, *tile.shape[2:]), corrects)
-            return cast(Tensor, self(tile, prior, around).image)
-
-        for tile in cut_into_tiles(self, photo, self.halo) if small.maps else []:
-            corner = tile.rows.written.start, tile.columns.written.start
-            render(tile.cut(photo), *tile.corner, area(*corner, *tile.place(photo).shape[2:]))
-        return render
-
-    def forward(
-        self, image: Tensor, prior: Tensor | None = None, around: Surroundings | None = None
-    ) -> Prediction:
-        height, width = image.shape[-2:]
+    def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
         features = (image - DARK[0]) / DARK[1]
         if self.takes_prior:
             assert prior is not None
             features = cross_concat(features, (prior - PRIOR[0]) / PRIOR[1])
-        padding = (0, self._padded(width) - width, 0, self._padded(height) - height)
-        features = self._unet(F.pad(features, padding, mode="replicate"), around)
-        alphas = curves.squash(self.head(features)[..., :height, :width])
+        alphas = curves.squash(self.head(self._unet(features)))
         if self.curve == "cubic":
             alphas = alphas + 2
             return Prediction(curves.iterate(curves.cubic, image, alphas), alphas)

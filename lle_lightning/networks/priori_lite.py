@@ -1,5 +1,6 @@
 """Priori DCE's prior, attention and curves, in a small network that predicts its own prior."""
 
+from pydantic import PositiveInt
 from torch import Tensor
 
 from lle_lightning.networks.layers.exposure import PriorPredictor, rule_prior
@@ -10,7 +11,7 @@ class PrioriLite(GuidedNetwork, name="priori_lite"):
     """With `predict` off, the prior comes from the rule alone."""
 
     def __init__(
-        self, width: int = 16, ga: bool = True, residual: bool = True, predict: bool = True
+        self, width: PositiveInt = 16, ga: bool = True, residual: bool = True, predict: bool = True
     ) -> None:
         super().__init__(width, ga, residual)
         self.predictor = PriorPredictor(width) if predict else None

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 
-from lle_lightning.inference.tiles import Tile, cut_into_tiles
-from lle_lightning.networks.base import Network, Prediction, Renderer, require
+from lle_lightning.networks.base import Network, Prediction, require
 from lle_lightning.networks.layers import curves
 from lle_lightning.networks.layers.curve_estimator import LAYERS, CurveEstimator, initialise
 
@@ -79,17 +79,12 @@ class NoiseFusion(nn.Module):
             nn.Conv2d(channels, channels, 1), nn.ReLU(inplace=True), nn.Conv2d(channels, 3, 1)
         )
 
-    def _embed(self, image: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def embed(self, image: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         features = F.relu(self.embed_image(image), inplace=True)
         return features, self.embed_noise(noise * torch.sigmoid(self.activation(features)))
 
-    def products(self, image: Tensor, tile: Tile) -> Tensor:
-        """A tile's share of the photo's `channel_products`."""
-        features, semantic = self._embed(image, noise_map(image))
-        return channel_products(tile.trim(self.key(features)), tile.trim(self.query(semantic)))
-
     def forward(self, image: Tensor, noise: Tensor, products: Tensor | None = None) -> Tensor:
-        features, semantic = self._embed(image, noise)
+        features, semantic = self.embed(image, noise)
         if products is None:
             products = channel_products(self.key(features), self.query(semantic))
         attended = transposed_attention(products, self.value(features))
@@ -100,19 +95,21 @@ class NoiseFusion(nn.Module):
 class ZLEN(Network, name="zlen"):
     """Eq. 1 uses the noise map after a box blur of `noise_blur` pixels, times `noise_scale`."""
 
+    stride = 1
+
     def __init__(
         self,
-        width: int = 32,
-        k: int = 8,
+        width: PositiveInt = 32,
+        k: PositiveInt = 8,
         fusion: bool = True,
         beta: float = 1.0,
-        noise_scale: float = 1.0,
-        noise_blur: int = 1,
+        noise_scale: NonNegativeFloat = 0.1,
+        noise_blur: PositiveInt = 15,
         skips: bool = False,
         dropout: Sequence[int] = (5, 7),
-        dropout_rate: float = 0.1,
+        dropout_rate: NonNegativeFloat = 0.1,
         channel_dropout: bool = True,
-        init_std: float = 0.02,
+        init_std: NonNegativeFloat = 0.02,
     ) -> None:
         super().__init__()
         require(noise_blur % 2 == 1, f"noise_blur must be odd, not {noise_blur}.")
@@ -126,19 +123,9 @@ class ZLEN(Network, name="zlen"):
         self.halo = max(LAYERS + FUSION_HALO, noise_blur // 2 + 1)
         initialise(self, init_std)
 
-    def renderer(self, photo: Tensor, prior: Tensor | None) -> Renderer:
-        """A first pass over the tiles gives the attention of the whole photo."""
-        products = None
-        if self.fusion is not None:
-            tiles = cut_into_tiles(self, photo, FUSION_HALO)
-            products = sum(self.fusion.products(tile.cut(photo), tile) for tile in tiles)
-        return lambda tile, top, left: self(tile, prior, products).image
-
-    def forward(
-        self, image: Tensor, prior: Tensor | None = None, products: Tensor | None = None
-    ) -> Prediction:
+    def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
         noise = noise_map(image.float())
-        fused = image if self.fusion is None else self.fusion(image, noise, products)
+        fused = image if self.fusion is None else self.fusion(image, noise)
         alphas = self.estimator(fused)
         term = self.noise_scale * box_blur(noise, self.noise_blur)
         return Prediction(curves.iterate(curves.noisy_quadratic, image, alphas, term), alphas)

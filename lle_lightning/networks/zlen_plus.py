@@ -1,6 +1,7 @@
 """ZLEN's noise map guides a denoiser that is trained without references."""
 
 import torch.nn.functional as F
+from pydantic import PositiveInt
 from torch import Tensor
 
 from lle_lightning.networks.layers.exposure import rule_prior
@@ -13,7 +14,7 @@ class ZLENPlus(GuidedNetwork, name="zlen_plus"):
 
     def __init__(
         self,
-        width: int = 16,
+        width: PositiveInt = 16,
         noise_hint: bool = True,
         residual: bool = True,
         adaptive: bool = True,

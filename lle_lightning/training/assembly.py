@@ -10,7 +10,8 @@ from lle_lightning.modules.base import EnhancementModule, Exposure
 from lle_lightning.modules.guided import GuidedModule, GuidedObjective
 from lle_lightning.modules.supervised import SupervisedModule, SupervisedObjective
 from lle_lightning.modules.zero_reference import ZeroReferenceModule, ZeroReferenceObjective
-from lle_lightning.networks import Network, build_network, default_settings
+from lle_lightning.networks import Network, build_network, network_class
+from lle_lightning.networks.base import arguments_of
 from lle_lightning.training.job import Job, typed_keys
 
 _TRAINING: dict[str, tuple[Any, type[Strict]]] = {
@@ -23,7 +24,10 @@ _TRAINING: dict[str, tuple[Any, type[Strict]]] = {
 def network_settings(job: Job) -> dict[str, Any]:
     """The keys under `model` that the network takes, with every default spelled out."""
     given = job.model.model_extra or {}
-    return {key: given.get(key, value) for key, value in default_settings(job.model.name).items()}
+    return {
+        key: given.get(key, value)
+        for key, value in arguments_of(network_class(job.model.name)).items()
+    }
 
 
 def network_of(job: Job) -> tuple[Network, Card]:

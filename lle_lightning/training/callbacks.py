@@ -11,9 +11,10 @@ from torch import Tensor
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import write_csv
-from lle_lightning.inference.apply import enhance
+from lle_lightning.inference.tiling.apply import enhance
 from lle_lightning.metrics.scorer import summarise_rows
 from lle_lightning.modules.base import EnhancementModule
+from lle_lightning.networks.base import Wish
 from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.tracking import Tracker, flat_means
 
@@ -121,7 +122,7 @@ class Rounds(Callback):
         network = cast(EnhancementModule, module).network
         ramp = torch.linspace(0, 1, 3 * 32 * 32, device=module.device).view(1, 3, 32, 32)
         with torch.no_grad():
-            output = enhance(network.eval(), ramp, ramp.mean((2, 3)))
+            output = enhance(network.eval(), ramp, Wish())
         network.train()
         if not output.isfinite().all():
             raise UserError(

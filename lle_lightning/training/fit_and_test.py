@@ -14,7 +14,7 @@ from lle_lightning.common.files import write_csv
 from lle_lightning.common.terminal import say
 from lle_lightning.data.datamodule import LowLightData
 from lle_lightning.data.sources.audit import naming_every_fault
-from lle_lightning.inference.apply import require_memory
+from lle_lightning.inference.tiling.apply import require_memory
 from lle_lightning.inference.weights import save_weights
 from lle_lightning.media.images import side_by_side
 from lle_lightning.metrics.names import METRICS, PROTOCOLS

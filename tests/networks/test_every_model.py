@@ -4,7 +4,7 @@ import torch
 from lle_lightning.common.errors import UserError
 from lle_lightning.data.datasets import Batch
 from lle_lightning.data.synthesis.lessons import Lesson
-from lle_lightning.inference.apply import enhance
+from lle_lightning.inference.tiling.apply import enhance
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.networks import build_network
 from lle_lightning.networks.layers.thumbnail import thumbnail

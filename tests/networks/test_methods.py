@@ -3,8 +3,8 @@ import torch
 from torch import nn
 
 from lle_lightning.analysis.runtime import macs
-from lle_lightning.inference.prior import blind_prior
-from lle_lightning.networks import Network, build_network
+from lle_lightning.networks import build_network
+from lle_lightning.networks.base import Wish
 from lle_lightning.networks.priori import cross_concat
 from lle_lightning.networks.zlen import (
     box_blur,
@@ -70,15 +70,17 @@ def test_priori_predicts_3k_parameters_in_the_curves_range(curve, least, most):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"target": 0.4}, [0.2, 0.4, 0.6]),
-        ({"target": 0.1}, [0.1, 0.2, 0.3]),  # Already bright enough.
-        ({"target": 0.4, "gamma": 4}, [0.4, 0.8, 1.0]),
-        ({"target": 0.4, "brightness": 0.1}, [0.05, 0.1, 0.15]),
+        ({"target_mean": 0.4}, [0.2, 0.4, 0.6]),
+        ({"target_mean": 0.1}, [0.1, 0.2, 0.3]),  # Already bright enough.
+        ({"target_mean": 0.4, "gamma": 4}, [0.4, 0.8, 1.0]),
+        ({"target_mean": 0.4, "brightness": 0.1}, [0.05, 0.1, 0.15]),
     ],
 )
 def test_blind_prior(options, expected):
     image = torch.tensor([0.1, 0.2, 0.3]).view(1, 3, 1, 1)
-    assert blind_prior(Network(), image, **options)[0].tolist() == pytest.approx(expected)
+    assert build_network("gain", {}).plan(image, Wish(**options)).prior[
+        0
+    ].tolist() == pytest.approx(expected)
 
 
 def test_colour_and_noise_maps_by_hand():

@@ -83,7 +83,7 @@ def test_speed_does_not_change_the_picture(enhancer):
 def test_a_training_crop_is_rendered_as_in_the_whole_photo(enhancer):
     network, photo = enhancer.network, torch.rand(1, 3, 256, 320) / 5
     with torch.no_grad():
-        render = network.renderer(photo, network.own_prior(photo))
+        render = network.renderer(photo, enhancer.plan(photo))
         crop, whole = render(photo[..., 64:, 96:], 64, 96), render(photo, 0, 0)
         torch.testing.assert_close(crop[..., 64:, 64:], whole[..., 128:, 160:], atol=1e-4, rtol=0)
 

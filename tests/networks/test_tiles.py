@@ -5,15 +5,16 @@ from torch.overrides import TorchFunctionMode
 
 from lle_lightning import Enhancer
 from lle_lightning.common.paths import UNTRAINED, WEIGHTS
-from lle_lightning.inference import tiles
-from lle_lightning.inference.apply import enhance
+from lle_lightning.inference.tiling import tiles
+from lle_lightning.inference.tiling.apply import enhance
 from lle_lightning.media.images import to_tensor
 from lle_lightning.metrics.pixel_scores import psnr
 from lle_lightning.networks import Network, build_network
+from lle_lightning.networks.base import Wish
 from lle_lightning.networks.layers.tuning import plain
 from tests.fakes import dim, scene
 
-PRIOR = torch.tensor([[0.4, 0.5, 0.3]])
+PRIOR = Wish(torch.tensor([[0.4, 0.5, 0.3]]))
 
 
 @pytest.fixture
@@ -71,7 +72,7 @@ def test_these_tiles_equal_the_whole_image(small_tiles, name, settings):
 def test_every_named_model_tiles_without_seams_or_a_float_copy(small_tiles, monkeypatch, name):
     monkeypatch.setattr(tiles, "TILE_BYTES", {"cpu": 2**22})
     monkeypatch.setattr(tiles, "SMALLEST_SIDE", 6)
-    monkeypatch.setattr("lle_lightning.networks.priori.SMALL_COPY_PIXELS", 2**15)
+    monkeypatch.setattr("lle_lightning.inference.tiling.attention.SMALL_COPY_PIXELS", 2**15)
     photo = dim(scene(0, (403, 661)))
     with Shapes() as shapes:
         tiled = Enhancer.load(name, "cpu", bfloat16=False)(photo)

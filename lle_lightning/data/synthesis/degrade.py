@@ -19,6 +19,14 @@ class View(NamedTuple):
     small: Picture
 
 
+def floats(pixels: NDArray[Any]) -> Picture:
+    return pixels.astype(np.float32) / np.iinfo(pixels.dtype).max
+
+
+def brightest(picture: Picture) -> Picture:
+    return np.maximum(np.maximum(picture[..., 0], picture[..., 1]), picture[..., 2])
+
+
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
 
@@ -58,8 +66,7 @@ def underexpose(view: View, rng: Generator) -> View:
 
 def bend(view: View, power: float) -> View:
     """Above 1 the shadows sink, below 1 they rise. Lights, hues and saturation stay."""
-    brightest = (np.maximum(np.maximum(p[..., 0], p[..., 1]), p[..., 2]) for p in view)
-    factors = (((value + TOE) / (1 + TOE)) ** (power - 1) for value in brightest)
+    factors = (((brightest(part) + TOE) / (1 + TOE)) ** (power - 1) for part in view)
     return View(*(part * factor[..., None] for part, factor in zip(view, factors, strict=True)))
 
 

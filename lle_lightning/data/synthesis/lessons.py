@@ -14,7 +14,7 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.common.records import Strict
 from lle_lightning.data.store import Entry, Store
 from lle_lightning.data.synthesis import degrade
-from lle_lightning.data.synthesis.degrade import Picture, View
+from lle_lightning.data.synthesis.degrade import Picture, View, floats
 from lle_lightning.media.images import Pixels, resize
 
 THUMBNAIL = 64
@@ -57,10 +57,6 @@ class Lesson(NamedTuple):
     """True where `clean` is a reference, whose exposure is the right one."""
 
 
-def _floats(pixels: Pixels) -> Picture:
-    return pixels.astype(np.float32) / np.iinfo(pixels.dtype).max
-
-
 class Lessons(Dataset[Lesson]):
     """An endless run of lessons. Item n depends on the seed and n alone."""
 
@@ -97,7 +93,7 @@ class Lessons(Dataset[Lesson]):
 
     def _thumbnail(self, entry: Entry, side: int, pixels: Pixels) -> Picture:
         if (entry, side) not in self._thumbnails:
-            self._thumbnails[entry, side] = resize(_floats(pixels), THUMBNAIL, THUMBNAIL)
+            self._thumbnails[entry, side] = resize(floats(pixels), THUMBNAIL, THUMBNAIL)
         return self._thumbnails[entry, side]
 
     def _views(
@@ -112,7 +108,7 @@ class Lessons(Dataset[Lesson]):
         )
         views = [
             View(
-                resize(_floats(image[top : top + span[0], left : left + span[1]]), *size * zoom),
+                resize(floats(image[top : top + span[0], left : left + span[1]]), *size * zoom),
                 self._thumbnail(entry, side, image),
             )
             for side, image in enumerate(self.store[entry.sample])

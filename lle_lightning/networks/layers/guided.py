@@ -1,4 +1,4 @@
-"""What the shipped models share: a thumbnail of the whole photo guides the work on its pixels.
+"""What priori_lite and zlen_plus share: a thumbnail of the whole photo guides the work.
 
 All that is global comes from the thumbnail, so a crop, a tile and a smaller copy of a photo are
 treated as the whole photo is.
@@ -10,12 +10,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lle_lightning.networks.base import Network, Prediction, Renderer, require
+from lle_lightning.networks.base import Network, Plan, Prediction, Renderer, Wish, pad, require
 from lle_lightning.networks.layers import curves, restorer
 from lle_lightning.networks.layers.exposure import need_of_work
+from lle_lightning.networks.layers.gain_grid import interpolation
 from lle_lightning.networks.layers.global_attention import GlobalAttention
 from lle_lightning.networks.layers.restorer import Residual, Restorer
-from lle_lightning.networks.layers.thumbnail import SIDE, thumbnail
+from lle_lightning.networks.layers.thumbnail import SIDE, sides_of, thumbnail
 from lle_lightning.networks.layers.tone import closing_gain, logit, solve_gain, tone
 
 BLOCK = 12
@@ -39,9 +40,8 @@ class Guide(NamedTuple):
 def _interpolation(origin: Tensor, pixel: Tensor, length: int) -> Tensor:
     """B×1×cells×8 linear weights of the context along one axis, for the cells of a crop."""
     centres = torch.arange(length // restorer.STRIDE, device=pixel.device) + 0.5
-    places = CELLS * (origin[:, None] + pixel[:, None] * restorer.STRIDE * centres) - 0.5
-    distances = places.clamp(0, CELLS - 1)[:, None, :, None] - torch.arange(CELLS).to(places)
-    return (1 - distances.abs()).relu()
+    places = origin[:, None] + pixel[:, None] * restorer.STRIDE * centres
+    return interpolation(places, CELLS)[:, None]
 
 
 class GuidedNetwork(Network):
@@ -56,7 +56,7 @@ class GuidedNetwork(Network):
         require(width % 2 == 0, f"width must be even, not {width}.")
         self.residual = residual
         self.floats_per_pixel = 2 * width + 24
-        self.restorer = Restorer(BLOCK + hints, 2 * BLOCK, width)
+        self.restorer = Restorer(BLOCK + hints, 2 * BLOCK, (2 * width, 3 * width, 6 * width))
         half, _, eighth = self.restorer.widths
         self.embed = nn.Conv2d(3, 4 * width, SIDE // CELLS, SIDE // CELLS)
         self.embed_exposure = nn.Linear(6, 4 * width)
@@ -87,10 +87,10 @@ class GuidedNetwork(Network):
             context = self.context(features + summary[:, :, None, None])
             return Guide(gain, self.style(summary), context, need_of_work(small, gain))
 
-    def render(self, crop: Tensor, guide: Guide, origin: Tensor, pixel: Tensor) -> Tensor:
+    def render_crop(self, crop: Tensor, guide: Guide, origin: Tensor, pixel: Tensor) -> Tensor:
         """`origin` is the crop's corner and `pixel` a pixel's size: B×2 shares of the photo."""
         height, width = crop.shape[-2:]
-        crop = F.pad(crop, (0, -width % self.stride, 0, -height % self.stride), mode="replicate")
+        crop = pad(crop, self.stride)
         down, across = (
             _interpolation(origin[:, i], pixel[:, i], crop.shape[2 + i]) for i in (0, 1)
         )
@@ -111,16 +111,18 @@ class GuidedNetwork(Network):
         with torch.autocast(photo.device.type, enabled=False):
             return self.expose(thumbnail(photo))
 
-    def renderer(self, photo: Tensor, prior: Tensor | None) -> Renderer:
-        assert prior is not None
-        guide = self.guide(thumbnail(photo), prior)
-        pixel = 1 / torch.stack([guide.gain.new_ones(1) * side for side in photo.shape[2:]], dim=1)
-        pixel = pixel.expand(photo.shape[0], 2)
-        return lambda tile, top, left: self.render(
+    def renderer(self, photo: Tensor, plan: Plan) -> Renderer:
+        assert plan.prior is not None
+        guide = self.guide(thumbnail(photo), plan.prior)
+        pixel = (1 / sides_of(photo)).expand(photo.shape[0], 2)
+        return lambda tile, top, left: self.render_crop(
             tile, guide, pixel * pixel.new_tensor([top, left]), pixel
         )
 
+    def render(self, image: Tensor, plan: Plan) -> Tensor:
+        assert plan.prior is not None
+        output = self.renderer(image, plan)(image, 0, 0).clamp(0, 1)
+        return tone(output, closing_gain(output, plan.prior))
+
     def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
-        prior = self.own_prior(image) if prior is None else prior
-        output = self.renderer(image, prior)(image, 0, 0).clamp(0, 1)
-        return Prediction(tone(output, closing_gain(output, prior)))
+        return Prediction(self.render(image, self.plan(image, Wish(prior))))

@@ -27,15 +27,15 @@ def _double(features: Tensor) -> Tensor:
 
 
 class Restorer(nn.Module):
-    """Works at a half, a quarter and an eighth of the image's size, 2, 3 and 6 × `width` wide.
+    """Works at a half, a quarter and an eighth of the image's size, with these `widths`.
 
     It reads 2×2 blocks of pixels as channels and writes `outputs` channels for each block.
     `style` scales and shifts its first features; `context` is added to its coarsest.
     """
 
-    def __init__(self, inputs: int, outputs: int, width: int) -> None:
+    def __init__(self, inputs: int, outputs: int, widths: tuple[int, int, int]) -> None:
         super().__init__()
-        half, quarter, eighth = self.widths = 2 * width, 3 * width, 6 * width
+        half, quarter, eighth = self.widths = widths
         self.stem = nn.Conv2d(inputs, half, 3, padding=1)
         self.to_quarter = nn.Sequential(nn.Conv2d(half, quarter, 2, 2), Residual(quarter))
         self.to_eighth = nn.Conv2d(quarter, eighth, 2, 2)
@@ -48,12 +48,18 @@ class Restorer(nn.Module):
         self.head.weight.data.mul_(0.1)
         self.head.bias = nn.Parameter(torch.zeros(outputs))
 
-    def forward(self, blocks: Tensor, style: Tensor, context: Tensor) -> Tensor:
+    def forward(
+        self, blocks: Tensor, style: Tensor | None = None, context: Tensor | None = None
+    ) -> Tensor:
         linear = self.stem(blocks)
-        scale, shift = style.to(linear.dtype)[:, :, None, None].chunk(2, dim=1)
-        half = torch.addcmul(shift, linear, 1 + scale).relu_()
+        if style is None:
+            half = linear.relu()
+        else:
+            scale, shift = style.to(linear.dtype)[:, :, None, None].chunk(2, dim=1)
+            half = torch.addcmul(shift, linear, 1 + scale).relu_()
         quarter = self.to_quarter(half)
-        eighth = self.to_eighth(quarter).add_(context)
+        eighth = self.to_eighth(quarter)
+        eighth = eighth if context is None else eighth.add_(context)
         quarter = _double(self.bottom(eighth)).add_(quarter)
         half = _double(self.middle(quarter)).add_(half)
         # To cancel noise the head must see the input exactly, which ReLUs do not allow.

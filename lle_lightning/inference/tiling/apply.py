@@ -5,8 +5,9 @@ import torch
 from torch import Tensor
 
 from lle_lightning.common.errors import UserError
-from lle_lightning.inference.tiles import cut_into_tiles
-from lle_lightning.networks.base import Network
+from lle_lightning.inference.tiling.attention import tile_renderer
+from lle_lightning.inference.tiling.tiles import cut_into_tiles
+from lle_lightning.networks.base import Network, Plan, Wish
 from lle_lightning.networks.layers.thumbnail import FULL_SCALE, to_unit
 from lle_lightning.networks.layers.tone import closing_gain, tone
 from lle_lightning.networks.layers.tuning import is_plain
@@ -32,34 +33,42 @@ def _store(values: Tensor, out: Tensor) -> None:
     out.copy_(values.mul_(scale).round_().to(out.dtype) if scale else values)
 
 
-def enhance_into(out: Tensor, network: Network, photo: Tensor, prior: Tensor) -> None:
+def _at_strength(image: Tensor, output: Tensor, strength: float) -> Tensor:
+    return output if strength == 1 else image.lerp(output.clamp(0, 1), strength)
+
+
+def enhance_into(out: Tensor, network: Network, photo: Tensor, plan: Plan) -> None:
     """Fill `out` from a 1×3×H×W photo, in tiles if it is large. Each may have any depth.
 
-    An `out` of one channel gets the grey mean. A network that takes no prior does not see it.
+    An `out` of one channel gets the grey mean.
     """
-    given = prior if network.takes_prior else None
     height, width = photo.shape[2:]
     whole = network.halo is None or height * width <= network.whole_pixels or is_plain()
     tiles = [] if whole else cut_into_tiles(network, photo, network.halo or 0)
     if len(tiles) < 2:
         require_memory(network, height, width, photo.device.type)
-        _store(network(to_unit(photo.contiguous()), given).image, out)
+        image = to_unit(photo.contiguous())
+        _store(_at_strength(image, network.render(image, plan), plan.strength), out)
         return
-    render = network.renderer(photo, given)
+    render = tile_renderer(network, photo, plan)
     for tile in tiles:
         _store(tile.trim(render(tile.cut(photo), *tile.corner)), tile.place(out))
-    if network.meets_prior:
-        gain = closing_gain(out, prior.to(out.device))
+    if network.meets_prior and plan.prior is not None:
+        gain = closing_gain(out, plan.prior.to(out.device))
         for part in (tile.place(out) for tile in tiles):
             _store(tone(to_unit(part.contiguous()), gain), part)
+    for tile in tiles if plan.strength != 1 else []:
+        parts = (to_unit(tile.place(side).to(out.device).contiguous()) for side in (photo, out))
+        _store(_at_strength(*parts, plan.strength), tile.place(out))  # type: ignore[call-arg]
 
 
-def enhance(network: Network, image: Tensor, prior: Tensor) -> Tensor:
+def enhance(network: Network, images: Tensor, wish: Wish) -> Tensor:
     """B×3×H×W float32, clamped to 0..1."""
     if torch.is_grad_enabled() or is_plain():
-        output: Tensor = network(image, prior if network.takes_prior else None).image
-        return output.clamp(0, 1)
-    output = torch.empty(image.shape, device=image.device)
-    for out, photo, wanted in zip(output, image, prior, strict=True):
-        enhance_into(out[None], network, photo[None], wanted[None])
+        plan = network.plan(images, wish)
+        return _at_strength(images, network.render(images, plan), plan.strength).clamp(0, 1)
+    output = torch.empty(images.shape, device=images.device)
+    priors = [None] * len(images) if wish.prior is None else wish.prior.split(1)
+    for out, photo, prior in zip(output.split(1), images.split(1), priors, strict=True):
+        enhance_into(out, network, photo, network.plan(photo, wish._replace(prior=prior)))
     return output

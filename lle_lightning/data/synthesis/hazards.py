@@ -1,0 +1,80 @@
+"""What real photos hold that clean ones lack: odd light, blotches, and things that are no picture.
+
+Pictures are H×W×3 floats.
+"""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from lle_lightning.data.synthesis import degrade
+from lle_lightning.data.synthesis.degrade import Picture, View, log_uniform
+from lle_lightning.data.synthesis.targets import lighting
+
+
+def relight(view: View, rng: Generator) -> View:
+    """Mostly a slight cast; sometimes the light of one coloured lamp, or no colour at all."""
+    chance = rng.random()
+    if chance < 0.06:
+        return View(*(cv2.transform(part, np.full((3, 3), 1 / 3)) for part in view))
+    factors = degrade.cast(rng, 0.1)
+    if chance < 0.16:
+        factors = np.exp(-3 * rng.random(3, np.float32))
+    return degrade.tint(view, factors / factors.max())
+
+
+def underexpose(view: View, rng: Generator) -> View:
+    """Everything is dark, and some cameras sink the shadows further. Hue is kept."""
+    view = degrade.bend(view, rng.uniform(1, 1.6)) if rng.random() < 0.4 else view
+    scale = min(0.62, log_uniform(rng, 0.015, 0.32) / max(float(view.small.mean()), 1e-3))
+    return View(*(part * np.float32(scale) for part in view))
+
+
+def backlight(picture: Picture, rng: Generator) -> Picture:
+    """The darker things sink, as when the camera exposes for what is behind them."""
+    light = np.log(lighting(picture))
+    light += cv2.resize(rng.normal(0, 0.2, (3, 3)).astype("f4"), light.shape[::-1])
+    edge = np.quantile(light[::4, ::4], rng.uniform(0.3, 0.8))
+    shade = 1 / (1 + np.exp(np.minimum((light - edge) * rng.uniform(4, 10), 30)))
+    return np.asarray(picture * (log_uniform(rng, 0.15, 0.5) ** shade)[..., None], np.float32)
+
+
+def nothing(side: int, rng: Generator) -> Picture:
+    """A lens cap: a few levels of glow."""
+    glow = cv2.resize(rng.uniform(0.9, 1.1, (2, 2)).astype("f4"), (side, side))[..., None]
+    return np.asarray(glow * degrade.cast(rng, 0.15) * log_uniform(rng, 0.3, 5) / 255, np.float32)
+
+
+def spoil(crop: Picture, rng: Generator) -> Picture:
+    """As a camera stores it: noise of any strength, colour blotches, a tinted black, JPEG."""
+    if rng.random() < 0.8:
+        noise = degrade.add_noise(crop, rng) - crop
+        crop = crop + noise * np.float32(log_uniform(rng, 0.35, 1.3 + 12 * min(crop.mean(), 0.15)))
+    if rng.random() < 0.4:
+        cells = max(2, round(len(crop) / log_uniform(rng, 3, 16)))
+        blotches = rng.standard_normal((cells, cells, 3), np.float32)
+        blotches = cv2.resize(blotches, crop.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+        blotches -= cv2.transform(blotches, np.full((3, 3), 1 / 3))
+        crop = crop + blotches * np.float32(log_uniform(rng, 0.3, 1.5) / 255)
+    if rng.random() < 0.3:
+        crop = crop + (rng.uniform(-0.3, 1) * np.array([1, -0.3, 1]) / 255).astype("f4")
+    return degrade.store(crop, rng, 0.55)
+
+
+def surround(rng: Generator, side: int) -> tuple[Picture, Picture]:
+    """A round frame, a camera's bar or a timestamp: its picture and its H×W×1 opacity."""
+    ink, opacity = np.zeros((2, side, side), np.uint8)
+    kind, white = rng.integers(3), 255 * (rng.random() < 0.5)
+    if kind == 0:
+        ink[:], opacity[:] = white, 255
+        cv2.circle(opacity, (side // 2, side // 2), round(side * rng.uniform(0.5, 0.62)), 0, -1)
+    else:
+        height = rng.uniform(0.04, 0.1) * side
+        rows = slice(0, round(height)) if rng.random() < 0.3 else slice(-round(height), None)
+        text = np.zeros_like(ink[rows])
+        corner = (int(rng.integers(side // 2)), round(0.8 * height))
+        digits = str(rng.integers(10**9, 10**15))
+        cv2.putText(text, digits, corner, cv2.FONT_HERSHEY_PLAIN, height / 16, 255, 1, cv2.LINE_AA)
+        ink[rows], opacity[rows] = (text ^ white, 255) if kind == 1 else (255, text)
+    colour = np.float32([1, 0.7, 0.1] if kind == 2 and rng.random() < 0.3 else [1, 1, 1])
+    return ink[..., None] / np.float32(255) * colour, opacity[..., None] / np.float32(255)

@@ -1,0 +1,54 @@
+"""Exposure targets for photos that come without a reference. Pictures are H×W×3 floats."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from lle_lightning.data.synthesis.degrade import Picture, brightest
+
+NIGHT_LEVEL = 0.4
+NIGHT_CEILING = 16.0
+
+
+def _ramp(values: Picture | float, zero: float, one: float) -> Picture:
+    return np.asarray(np.clip((values - zero) / (one - zero), 0, 1), np.float32)
+
+
+def lighting(picture: Picture) -> Picture:
+    """H×W: the brightest channel without its texture, and with its edges."""
+    logs = np.log(brightest(picture) + 0.02)
+    return np.asarray(np.exp(cv2.bilateralFilter(logs, 7, 0.45, 3)) - 0.02).clip(1e-4, 1)
+
+
+def shadow_level(picture: Picture) -> float:
+    """The mean of the darkest quarter."""
+    grey = np.sort(cv2.resize(picture, (32, 32), interpolation=cv2.INTER_AREA).mean(axis=2), None)
+    return float(grey[: grey.size // 4].mean())
+
+
+def fuse(frames: Sequence[Picture]) -> Picture:
+    """Mertens' exposure fusion of one scene's frames, stretched to the full range."""
+    fused = cv2.createMergeMertens(1, 1, 1).process([frame * 255 for frame in frames])
+    low, high = np.quantile(fused[::2, ::2], [0.002, 0.998])
+    low, high = min(low, 0.08), max(high, 0.85)
+    return np.asarray(((fused - low) / (high - low)).clip(0, 1), np.float32)
+
+
+def towards_fusion(frame: Picture, fusion: Picture) -> Picture:
+    """A dark frame becomes the fusion. In a well-lit one only deep shadows rise towards it."""
+    light = lighting(frame)
+    backlit = _ramp(light, 0.6, 0.2) * _ramp(shadow_level(frame), 0.26, 0.18)
+    share = np.maximum(_ramp(float(frame.mean()), 0.38, 0.28), backlit)
+    share *= _ramp(lighting(fusion) / light, 0.9, 1.1)  # Nothing is darkened.
+    return np.asarray(frame + share[..., None] * (fusion - frame))
+
+
+def lift_night(picture: Picture) -> Picture:
+    """Dark places are lifted until people show; lit ones, and the lamps in them, hardly change."""
+    light = lighting(picture)
+    around = cv2.GaussianBlur(np.sqrt(light), (0, 0), max(light.shape) / 14) ** 2
+    gain = (NIGHT_LEVEL / (around + 0.008)).clip(1, NIGHT_CEILING)
+    gain = 1 + (gain - 1) / (1 + (light * np.sqrt(gain) / 0.25) ** 1.7)
+    shoulder = np.sqrt(1 + (gain**2 - 1) * brightest(picture) ** 4)
+    return np.asarray(picture * (gain / shoulder)[..., None])

@@ -1,0 +1,1 @@
+"""Running a network on photos of any size in bounded memory."""

@@ -1,0 +1,59 @@
+"""A grid of log gains by place and brightness, as in HDRNet, and the curve that applies them."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+FURTHER = 0.5
+"""The log gain that each unit of strength beyond 0..1 adds everywhere."""
+_STRENGTHS = (-8.0, 12.0)
+_HALVINGS = 14
+
+
+def factor(brightest: Tensor, log_gain: Tensor) -> Tensor:
+    """g / √(1 + (g² − 1)m²) for a pixel whose brightest channel is m.
+
+    Multiplying all three channels by it keeps hue, has slope g at black, and fixes white, so
+    nothing clips. It is straighter than `tone`, and so flattens mid-tones less.
+    """
+    square = brightest * brightest
+    return torch.rsqrt(torch.addcmul(square, 1 - square, torch.exp(-2 * log_gain)))
+
+
+def interpolation(places: Tensor, cells: int) -> Tensor:
+    """…×`cells` linear weights for places in 0..1, with a cell's value at its centre."""
+    at = (cells * places - 0.5).clamp(0, cells - 1)
+    return (1 - (at[..., None] - torch.arange(cells).to(at)).abs()).relu()
+
+
+def look_up(gains: Tensor, level: Tensor, down: Tensor, across: Tensor) -> Tensor:
+    """B×1×H×W from a B×L×R×C grid, by each pixel's `level` and place, all in 0..1.
+
+    `down` is B×H and `across` B×W. Each row of pixels gets a slice of the grid, since sampling in
+    two dimensions is many times faster than in three.
+    """
+    _, levels, rows, columns = gains.shape
+    slices = interpolation(down, rows) @ gains.transpose(1, 2).flatten(2)
+    x = ((2 * across - 1) * (columns / (columns - 1)))[:, None, None].expand_as(level)
+    points = torch.stack([x, 2 * level - 1], dim=4).flatten(0, 2)[:, None]
+    found = F.grid_sample(
+        slices.reshape(-1, 1, levels, columns), points, padding_mode="border", align_corners=True
+    )
+    return found.reshape(level.shape)
+
+
+def with_strength(log_gain: Tensor, strength: Tensor) -> Tensor:
+    """From 0 to 1 the gain is scaled. Beyond, the whole picture is exposed more, or less."""
+    within = strength.clamp(0, 1)
+    return log_gain * within + FURTHER * (strength - within)
+
+
+def solve_strength(weighted: Tensor, brightest: Tensor, log_gain: Tensor, mean: Tensor) -> Tensor:
+    """B×1×1×1 at which the sum of `weighted` pixels, once lifted, is `mean`. By bisection."""
+    low, high = (torch.full_like(mean, end) for end in _STRENGTHS)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        lifted = weighted * factor(brightest, with_strength(log_gain, middle))
+        short = lifted.sum(dim=(1, 2, 3), keepdim=True) < mean
+        low, high = middle.where(short, low), high.where(short, middle)
+    return (low + high) / 2

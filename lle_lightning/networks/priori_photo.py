@@ -1,0 +1,230 @@
+"""The model for real photos: a learned local exposure that keeps hue, then a denoiser."""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from lle_lightning.networks.base import Network, Plan, Prediction, Renderer, Wish, pad, require
+from lle_lightning.networks.layers import gain_grid, restorer
+from lle_lightning.networks.layers.gain_grid import factor, look_up, with_strength
+from lle_lightning.networks.layers.restorer import Residual, Restorer
+from lle_lightning.networks.layers.survey import SAMPLES, Surround, Survey, sample, survey
+from lle_lightning.networks.layers.thumbnail import sides_of
+from lle_lightning.networks.layers.tone import solve_gain, tone
+from lle_lightning.networks.layers.tuning import is_plain
+
+CELLS = 8
+"""Along each side of the grid of gains."""
+
+
+class Meter(nn.Module):
+    """A light meter: from a picture's local histograms and thumbnail to B×L×8×8 log gains."""
+
+    def __init__(self, width: int, levels: int, local: bool) -> None:
+        super().__init__()
+        self.levels = levels
+        self.picture = nn.Conv2d(3, width, 3, 2, 1)
+        self.fine = nn.Conv2d(width + levels + 1, 2 * width, 3, 2, 1)
+        self.places = Residual(2 * width)
+        self.coarse = nn.Sequential(
+            nn.ReLU(), nn.Conv2d(2 * width, 3 * width, 3, 2, 1), nn.ReLU(), nn.Dropout2d(0.1)
+        )
+        self.scene = nn.Sequential(
+            nn.Linear(3 * width + 2 * levels + 4, 6 * width),
+            nn.GELU(),
+            nn.Linear(6 * width, 6 * width),
+            nn.GELU(),
+        )
+        self.overall = nn.Linear(6 * width, levels + 1)
+        self.local = None
+        if local:
+            self.brief = nn.Linear(6 * width, 2 * width)
+            self.local = nn.Sequential(Residual(2 * width), nn.Conv2d(2 * width, levels, 1))
+            self.local[1].weight.data.mul_(0.1)
+
+    def forward(self, logs: Tensor, level: Tensor, counts: Tensor) -> Tensor:
+        """All are B×·×128×128: each channel's and the brightest one's log, in 0..1, and weights."""
+        bins = torch.arange(self.levels).to(level)[:, None, None]
+        votes = (counts - (level * (self.levels - 1) - bins).abs_()).relu_()
+        histograms, share = F.avg_pool2d(votes, 8), F.avg_pool2d(counts, 8)
+        total = share.mean(dim=(2, 3)) + 1e-4
+        histogram = histograms.mean(dim=(2, 3)) / total
+        cells, weights = F.avg_pool2d(logs * counts, 4), F.avg_pool2d(counts, 4)
+        means = cells.mean(dim=(2, 3)) / total
+        # Relative to its means, a picture looks the same at any exposure and in any light.
+        relative = (cells - means[:, :, None, None] * weights) / weights.clamp_min(0.25)
+        spread = (relative.mean(dim=1).square().mean(dim=(1, 2))[:, None] / total + 1e-5).log()
+        fine = [self.picture(6 * relative).relu(), 2 * (histograms + 1e-4).sqrt(), share]
+        places = self.places(self.fine(torch.cat(fine, dim=1)))
+        seen = (self.coarse(places) * F.avg_pool2d(share, 4)).mean(dim=(2, 3)) / total
+        facts = [2 * seen, 4 * (histogram + 1e-5).sqrt(), 4 * histogram.cumsum(dim=1) - 2]
+        scene = self.scene(torch.cat([*facts, 6 * means - 3, spread / 2 + 2], dim=1))
+        offset, curve = self.overall(scene)[:, :, None, None].split([1, self.levels], dim=1)
+        gains: Tensor = (0.5 + 2 * offset + curve).expand(-1, -1, CELLS, CELLS)
+        if self.local is None:
+            return gains
+        return gains + self.local(places + self.brief(scene)[:, :, None, None])  # type: ignore[no-any-return]
+
+
+class PrioriPhoto(Network, name="priori_photo"):
+    """Each pixel looks up one gain for its three channels, by its place and brightness.
+
+    `ceiling` is the largest gain that the network chooses. Brightness is log(value + `floor`),
+    in `levels` steps. Changes of it within `texture` are texture, and share one gain. `black`,
+    `white` and `slack` are those of `survey.Surround`.
+    """
+
+    takes_prior = True
+    halo = restorer.HALO
+    stride = restorer.STRIDE
+
+    def __init__(
+        self,
+        width: PositiveInt = 16,
+        local: bool = True,
+        denoise: bool = True,
+        ceiling: PositiveFloat = 40.0,
+        levels: PositiveInt = 12,
+        floor: PositiveFloat = 0.02,
+        texture: NonNegativeFloat = 0.1,
+        black: NonNegativeFloat = 0.006,
+        white: PositiveFloat = 0.97,
+        slack: NonNegativeFloat = 0.06,
+    ) -> None:
+        super().__init__()
+        require(levels > 1, f"levels must be 2 or more, not {levels}.")
+        self.ceiling, self.floor, self.texture = math.log(ceiling), floor, texture
+        self.surround = Surround(black, white, slack)
+        self.floats_per_pixel = width + 24
+        self.meter = Meter(2 * width, levels, local)
+        self.restorer = Restorer(13, 12, (width, 2 * width, 3 * width)) if denoise else None
+        self.span = math.log1p(1 / floor)
+
+    def _level(self, values: Tensor) -> Tensor:
+        return torch.log(values / self.floor + 1) / self.span
+
+    def measure(self, seen: Survey) -> Tensor:
+        """The meter's own log gains, before `bounded`."""
+        logs = self._level(seen.samples)
+        gains: Tensor = self.meter(logs, logs.amax(dim=1, keepdim=True), seen.counts)
+        return gains
+
+    def bounded(self, gains: Tensor) -> Tensor:
+        """No gain darkens, exceeds the ceiling, or falls so fast that tones would swap places."""
+        levels = gains.shape[1]
+        slope = 0.8 * self.span / (levels - 1) * torch.arange(levels).to(gains)[:, None, None]
+        rising = [*(gains + slope).split(1, dim=1)]
+        for level in range(1, levels):
+            rising[level] = rising[level].maximum(rising[level - 1])
+        return (torch.cat(rising, dim=1) - slope).clamp(0, self.ceiling)
+
+    def plan(self, photo: Tensor, wish: Wish, alpha: Tensor | None = None) -> Plan:
+        # In float32: it is cheap, and a rounding here would shift the whole photo.
+        with torch.autocast(photo.device.type, enabled=False):
+            seen = survey(photo, self.surround)
+            plan = Plan(
+                gains=self.bounded(self.measure(seen)),
+                box=seen.box / sides_of(photo)[:, None],
+                colour=self.colour_of(seen.samples),
+            )
+            shown = torch.ones_like(seen.counts) if alpha is None else sample(alpha, seen.box)
+            return self._granted(plan, wish, seen.samples[..., ::2, ::2], shown[..., ::2, ::2])
+
+    def colour_of(self, samples: Tensor) -> Tensor:
+        chroma = (samples.amax(dim=1) - samples.amin(dim=1)).mean(dim=(1, 2))
+        return (chroma / (self.surround.black / 10 + 1e-8)).clamp_max(1)[:, None, None, None]
+
+    def _granted(self, plan: Plan, wish: Wish, pixels: Tensor, shown: Tensor) -> Plan:
+        """`plan` at the exposure wished for, with the means that it gives the `shown` pixels."""
+        assert plan.gains is not None
+        weights = shown / shown.sum(dim=(2, 3), keepdim=True).clamp_min(1e-8)
+        weighted, brightest = pixels * weights, pixels.amax(dim=1, keepdim=True)
+        centres = ((torch.arange(SAMPLES // 2).to(pixels) + 0.5) / (SAMPLES // 2))[None]
+        gains, found = plan.gains, look_up(plan.gains, self._level(brightest), centres, centres)
+        own = weighted.sum(dim=(1, 2, 3), keepdim=True) / 3
+        if wish.prior is not None:
+            mean = wish.prior.mean(dim=1).view_as(own)
+        elif wish.brightness:
+            mean = torch.full_like(own, wish.brightness)
+        else:
+            mean = own * wish.gamma if wish.gamma else None
+        strength = own.new_tensor(wish.strength)
+        if mean is not None:
+            needed = gain_grid.solve_strength(weighted / 3, brightest, found, mean)
+            gains, found = with_strength(gains, needed), with_strength(found, needed)
+        lifted = pixels * factor(brightest, with_strength(found, strength))
+        plan = plan._replace(
+            prior=(lifted * weights).sum((2, 3)), gains=with_strength(gains, strength)
+        )
+        if wish.prior is None:
+            return plan
+        exposed = (pixels * factor(brightest, found) * (shown > 0)).flatten(2)
+        wanted = wish.prior[:, :, None] * (shown > 0).float().mean(dim=(2, 3))[:, :, None]
+        balance = solve_gain(exposed, wanted)[..., None] ** min(wish.strength, 1)
+        return plan._replace(prior=wish.prior, balance=balance)
+
+    def lift(self, image: Tensor, plan: Plan, origin: Tensor, pixel: Tensor) -> Tensor:
+        """B×1×H×W factors. `origin` is the image's corner and `pixel` a pixel's size: B×2 shares."""
+        assert plan.gains is not None and plan.box is not None  # noqa: PT018
+        start, length = plan.box[..., 0], plan.box[..., 1] - plan.box[..., 0]
+        origin, pixel = (origin - start) / length, pixel / length
+        down, across = (
+            origin[:, i, None]
+            + pixel[:, i, None] * (torch.arange(image.shape[2 + i]).to(pixel) + 0.5)
+            for i in (0, 1)
+        )
+        brightest = image.amax(dim=1, keepdim=True)
+        level = self._level(brightest)
+        if self.texture:
+            # A small step from the surroundings is not looked up, so that it is not flattened.
+            around = F.avg_pool2d(level, self.stride)
+            step = level - F.interpolate(around, scale_factor=self.stride, mode="bilinear")
+            level = level - step / (1 + (step / self.texture).square())
+        # Margins stay as they are. Padding beyond the photo is no margin.
+        inside = [
+            ((places > 0) & ((places < 1) | (plan.box[:, i, 1:] >= 1))).to(level)
+            for i, places in enumerate((down, across))
+        ]
+        found = look_up(plan.gains, level, down, across)
+        return factor(brightest, found * inside[0][:, None, :, None] * inside[1][:, None, None])
+
+    def restore(self, lifted: Tensor, factors: Tensor, colour: Tensor) -> Tensor:
+        """Remove the noise that `factors` brought out: none where they are 1, or all is black."""
+        if self.restorer is None:
+            return lifted
+        blocks = F.pixel_unshuffle(lifted, 2)
+        gain = F.avg_pool2d(factors, 2).log()
+        inputs = torch.cat([4 * blocks - 2, gain.clamp(0, self.ceiling) - 1], dim=1)
+        written = self.restorer(inputs.contiguous(memory_format=torch.channels_last))
+        change = written.to(lifted.dtype, memory_format=torch.contiguous_format)
+        signal = F.avg_pool2d(blocks.amax(dim=1, keepdim=True), self.stride // 2) / self.floor
+        signal = F.interpolate(signal.clamp_max(1), scale_factor=self.stride // 2, mode="bilinear")
+        change = F.pixel_shuffle(change * (0.25 * signal), 2)
+        change = change.mean(dim=1, keepdim=True).lerp(change, colour)
+        return torch.addcmul(lifted, change, (1 - 1 / factors).relu())
+
+    def renderer(self, photo: Tensor, plan: Plan) -> Renderer:
+        assert plan.gains is not None and plan.colour is not None  # noqa: PT018
+        colour, idle = plan.colour, not is_plain() and not plan.gains.any()
+        pixel = 1 / sides_of(photo)[None]
+
+        def render(part: Tensor, top: int, left: int) -> Tensor:
+            output = part
+            if not idle:
+                padded = pad(part.float(), self.stride).contiguous()
+                with torch.autocast(part.device.type, enabled=False):
+                    factors = self.lift(padded, plan, pixel * pixel.new_tensor([top, left]), pixel)
+                output = self.restore(padded * factors, factors, colour)
+                output = output[..., : part.shape[2], : part.shape[3]]
+            return output if plan.balance is None else tone(output.clamp(0, 1), plan.balance)
+
+        return render
+
+    def render(self, image: Tensor, plan: Plan) -> Tensor:
+        return self.renderer(image, plan)(image, 0, 0)
+
+    def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
+        return Prediction(self.render(image, self.plan(image, Wish(prior))))
