@@ -17,7 +17,7 @@ CONF = _shipped("conf", "conf")
 PUBLISHED = _shipped("published", "experiments/published")
 WEIGHTS = PACKAGE / "weights"
 UNTRAINED = ("clahe", "gain")
-DEFAULT_MODEL = "priori_lite"
+DEFAULT_MODEL = "priori_photo"
 
 
 def data_dir() -> Path:

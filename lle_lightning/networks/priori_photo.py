@@ -167,7 +167,7 @@ class PrioriPhoto(Network, name="priori_photo"):
         return plan._replace(prior=wish.prior, balance=balance)
 
     def lift(self, image: Tensor, plan: Plan, origin: Tensor, pixel: Tensor) -> Tensor:
-        """B×1×H×W factors. `origin` is the image's corner and `pixel` a pixel's size: B×2 shares."""
+        """B×1×H×W factors. The image's `origin` and a `pixel`'s size are B×2 shares."""
         assert plan.gains is not None and plan.box is not None  # noqa: PT018
         start, length = plan.box[..., 0], plan.box[..., 1] - plan.box[..., 0]
         origin, pixel = (origin - start) / length, pixel / length

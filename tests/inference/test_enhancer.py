@@ -103,7 +103,7 @@ def test_a_model_without_a_prior_does_not_ignore_one():
     [
         (None, "not a run's model.safetensors"),
         ({"format": 99}, "upgrade"),
-        ({"format": 1, "network": "subprocess.run"}, "Unknown network"),
+        ({"format": 1, "network": "subprocess.run"}, "unknown network.*--network"),
         ({"format": 1, "network": "priori", "settings": {"width": 40000}}, "do not fit"),
     ],
 )
