@@ -113,13 +113,13 @@ def bare_video(clip: Path, out: Path) -> Action:
     """Decode, enhance and encode each frame, with the product's encoder settings."""
     import av
 
-    from lle_lightning.inference.video import ENCODERS
+    from lle_lightning.media.video_codecs import settings
 
     enhancer = Enhancer.load()
 
     def action() -> None:
         with av.open(clip) as source, av.open(out, "w") as target:
-            video = target.add_stream("libx264", 25, ENCODERS["libx264"])
+            video = target.add_stream("libx264", 25, settings("h264"))
             video.width, video.height = (
                 source.streams.video[0].width,
                 source.streams.video[0].height,

@@ -50,7 +50,10 @@ def cmyk_profile():
 def write_clip(
     path, frames, times=None, codec="libx264", pixels="yuv420p", sound=None, setup=None, **options
 ):
-    """`times` are in milliseconds, 40 apart by default. `sound` names an audio codec."""
+    """`times` are in milliseconds, 40 apart by default. `sound` names an audio codec.
+
+    `setup` gets the video stream, and may return the packets of tracks that it added.
+    """
     times = times or range(0, 40 * len(frames), 40)
     with av.open(path, "w", container_options=options) as file:
         video = file.add_stream(codec, 25, {"crf": "10"} if codec == "libx264" else {})
@@ -58,14 +61,14 @@ def write_clip(
         (encoder.height, encoder.width), encoder.pix_fmt = frames[0].shape[:2], pixels
         if path.suffix != ".avi":
             encoder.time_base = video.time_base = Fraction(1, 1000)
-        if setup:
-            setup(video)
+        later = setup(video) if setup else None
         if sound:
             audio = file.add_stream(sound, 48000, layout="mono")
             tone = np.sin(np.arange(48 * times[-1], dtype=np.float32) / 20)[None]
             samples = av.AudioFrame.from_ndarray(tone, "flt", "mono")
             samples.sample_rate, samples.pts = 48000, 0
             file.mux(audio.encode(samples) + audio.encode())
+        file.mux(later or [])
         for time, picture in zip(times, frames, strict=True):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             frame.pts, frame.time_base = time, Fraction(1, 1000)
