@@ -1,14 +1,12 @@
 """`lle`. Each command imports what it needs, so that `lle --help` starts at once."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lle_lightning import __version__
-from lle_lightning.cli import data, enhance
-from lle_lightning.common.errors import UserError
+from lle_lightning.cli import compare, data, enhance, evaluate
 from lle_lightning.common.terminal import errors_as_messages
 
 app = typer.Typer(
@@ -17,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     help="Low-light image enhancement. Training is `lle-run`.",
 )
-for command in enhance.enhance, enhance.serve, enhance.export:
+for command in enhance.enhance, enhance.serve, enhance.export, evaluate.evaluate, compare.compare:
     app.command()(command)
 app.add_typer(data.commands, name="data")
 
@@ -38,46 +36,6 @@ def options(
 
 
 @app.command()
-def evaluate(
-    folder: Annotated[Path, typer.Argument(help="The enhanced images.")],
-    reference: Annotated[Path | None, typer.Option(help="References, paired by name.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    gt_mean: Annotated[
-        bool, typer.Option("--gt-mean", help="First scale each image to its reference's grey mean.")
-    ] = False,
-    metric: Annotated[list[str] | None, typer.Option(help="Only this metric; repeatable.")] = None,
-) -> None:
-    """Score any method's output under the suite's protocol."""
-    from lle_lightning.data.sources.pairing import pair
-    from lle_lightning.metrics.names import METRICS
-
-    if gt_mean and not reference:
-        raise UserError("--gt-mean needs --reference.")
-    usable = [name for name, about in METRICS.items() if reference or not about.needs_reference]
-    if unknown := set(metric or []).difference(usable):
-        without = "" if reference else " without --reference"
-        raise UserError(f"No metric {min(unknown)!r}{without}. Choose from {', '.join(usable)}.")
-    samples = pair(folder, reference)
-
-    from lle_lightning.metrics.folders import score_files
-    from lle_lightning.metrics.scorer import Scorer, summarise
-    from lle_lightning.runs.score_table import print_table, print_unavailable
-
-    scorer = Scorer(metric or usable)
-    print_unavailable(scorer.unavailable)
-    if not scorer.measures:
-        raise UserError("No metric is available. PSNR and SSIM need only --reference.")
-    summaries = summarise(score_files(samples, scorer, gt_mean))
-    protocol = "gt_mean" if gt_mean else "as given"
-    if as_json:
-        means = {name: summaries[name]["mean"] if name in summaries else None for name in METRICS}
-        details = {"protocol": protocol, "scores": summaries, "unavailable": scorer.unavailable}
-        print(json.dumps(means | {"count": len(samples)} | details, indent=2))
-    else:
-        print_table(str(folder), {folder.resolve().name: (len(samples), {protocol: summaries})})
-
-
-@app.command()
 def demo(
     overrides: Annotated[list[str] | None, typer.Argument(help="As for lle-run.")] = None,
     out: Annotated[Path, typer.Option(help="Where to write.")] = Path("outputs/demo"),
@@ -89,8 +47,8 @@ def demo(
 
 
 @app.command()
-def report(folder: Annotated[Path, typer.Argument(help="A run's folder.")]) -> None:
-    """Write one run's scores, curve and before/after sliders to FOLDER/report.html."""
+def report(folder: Annotated[Path, typer.Argument(help="A run's folder, or a sweep's.")]) -> None:
+    """Write the scores, curves and before/after sliders to FOLDER/report.html."""
     from lle_lightning.cli.report import write_run_report
 
     write_run_report(folder)

@@ -1,6 +1,9 @@
 """The metrics and protocols by name, in the order in which they are shown."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
+
+from lle_lightning.common.errors import UserError
 
 MetricName = Literal[
     "psnr",
@@ -14,11 +17,19 @@ MetricName = Literal[
     "ciede2000",
     "loe",
 ]
+Protocol = Literal["blind", "oracle", "gt_mean"]
 PROTOCOLS = {
     "blind": "only the dark image is read",
     "oracle": "a model that takes a prior is given the reference's three channel means",
     "gt_mean": "the blind output is scaled to the reference's grey mean",
 }
+Fit = Literal["resize", "crop", "centre"]
+FITS: dict[Fit, str] = {
+    "resize": "had another size, and were scaled to the test image's.",
+    "crop": "had another size, so only the area shared from the top left is scored.",
+    "centre": "had another size, so only the area shared around the centre is scored.",
+}
+LOSSY = "are lossy files, such as JPEG. That moves every score, and NIQE most."
 
 
 class Metric(NamedTuple):
@@ -53,3 +64,17 @@ METRICS = {
     "ciede2000": Metric("CIEDE2000", True, False, 2, 1),
     "loe": Metric("LOE (50 px)", False, False, 1, 1, needs_dark=True),
 }
+
+
+def usable_metrics(asked: Sequence[str], has_reference: bool, has_dark: bool) -> list[str]:
+    """`asked`, checked; or with none asked, all that these images allow."""
+    lacks = {
+        name: "--reference" if about.needs_reference else "--input"
+        for name, about in METRICS.items()
+        if (about.needs_reference and not has_reference) or (about.needs_dark and not has_dark)
+    }
+    usable = [name for name in METRICS if name not in lacks]
+    if unknown := next((name for name in asked if name not in usable), None):
+        without = f" without {lacks[unknown]}" if unknown in lacks else ""
+        raise UserError(f"No metric {unknown!r}{without}. Choose from {', '.join(usable)}.")
+    return list(dict.fromkeys(asked)) or usable

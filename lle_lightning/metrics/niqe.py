@@ -13,7 +13,8 @@ from torch import Tensor
 from lle_lightning.metrics.tiles import Tile, tiles
 
 BLOCK = 96
-TILE = 6 * BLOCK
+TILE = 2 * BLOCK
+"""Larger tiles leave the cache, and are slower."""
 MARGIN = 12
 """Even, and as far as halving and then the 7×7 window reach."""
 

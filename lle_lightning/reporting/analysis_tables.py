@@ -1,22 +1,28 @@
 """Tables of the studies that train nothing."""
 
 from statistics import fmean
+from typing import Any
 
-from lle_lightning.reporting.findings import Findings, metric_title
+from lle_lightning.reporting.caveats import code_notes
+from lle_lightning.reporting.findings import Findings, metric_title, paired_columns, row_label
 from lle_lightning.reporting.table import Cell, NotRun, Number, Table
 
 _DIGITS = {"params_m": 3, "macs_g": 1, "fps": 2, "seconds": 3}
 _BAND = 32
 
 
+def cost_table(analysis: dict[str, Any]) -> Table:
+    row: list[Cell] = [Number(analysis[key], digits) for key, digits in _DIGITS.items()]
+    return Table("cost", "Size and speed at 600×400", list(map(metric_title, _DIGITS)), [row])
+
+
 def timing_table(findings: Findings) -> Table:
     study, published = findings.study, findings.published
-    columns = ["Method"]
-    columns += [f"{metric_title(m)}, {who}" for m in study.metrics for who in ("ours", "published")]
+    columns = ["Method", *paired_columns(study.metrics)]
     rows, machines = [], set()
     for row in study.rows:
         (outcome,) = (o for o in findings.outcomes if row.matches(o.overrides))
-        cells: list[Cell] = [row.label]
+        cells: list[Cell] = [row_label(row.label, [outcome])]
         for metric in study.metrics:
             ours: Cell = NotRun(outcome.reason)
             if results := outcome.results:
@@ -46,6 +52,7 @@ def probability_table(findings: Findings) -> Table:
     notes = [
         "The area, out of 4, of the two α for which two steps brighten x. At 0 and 1, its limit.",
         findings.published.citation,
+        *code_notes([outcome.results]),
     ]
     return Table(findings.study.name, findings.study.title, columns, rows, notes)
 
@@ -68,4 +75,4 @@ def brightening_table(findings: Findings) -> Table:
         f"The mean over each band's levels, on {count} exposures, less {analysis['skipped']} whose "
         "reference has another shape."
     )
-    return Table(study.name, study.title, columns, rows, [note])
+    return Table(study.name, study.title, columns, rows, [note, *code_notes([outcome.results])])

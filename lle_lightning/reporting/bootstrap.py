@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 RESAMPLES = 10_000
+_AT_ONCE = 500
 
 PerSeed = Sequence[Mapping[str, float]]
 """For each seed, the score of each image."""
@@ -22,7 +23,8 @@ def paired_difference(first: PerSeed, second: PerSeed) -> tuple[float, float, fl
         np.mean([[s[name] for name in shared] for s in side], 0) for side in (first, second)
     )
     differences = one - other
-    means = np.random.RandomState(0).choice(differences, (RESAMPLES, len(shared))).mean(axis=1)
+    random, size = np.random.RandomState(0), (_AT_ONCE, len(shared))
+    means = [random.choice(differences, size).mean(axis=1) for _ in range(RESAMPLES // _AT_ONCE)]
     low, high = np.percentile(means, [2.5, 97.5])
     return float(differences.mean()), float(low), float(high)
 

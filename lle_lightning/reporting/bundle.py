@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lle_lightning.common.files import write_atomically, write_json
 from lle_lightning.reporting import formats
+from lle_lightning.reporting.latex import latex
 from lle_lightning.reporting.page import write_page
 from lle_lightning.reporting.sections import Section
 from lle_lightning.runs.folder import RunFolder, folder_name
@@ -16,13 +17,13 @@ def _write_section(out: Path, section: Section) -> list[Path]:
     plots = [f"![{name}](figures/{name}.png)\n" for name in section.figures]
     tables = map(formats.markdown, section.tables)
     write_atomically(written[0], "\n".join([f"# {section.title}\n", *tables, *plots]))
-    write_atomically(written[1], "\n".join(map(formats.latex, section.tables)))
+    write_atomically(written[1], "\n".join(map(latex, section.tables)))
     for table in section.tables:
         written.append(out / "csv" / f"{table.name}.csv")
         formats.save_csv(table, written[-1])
-    for name, picture in section.figures.items():
+    for name, plot in section.figures.items():
         written.append(out / "figures" / f"{name}.png")
-        write_atomically(written[-1], picture)
+        write_atomically(written[-1], plot.png())
     return written
 
 

@@ -1,43 +1,24 @@
-"""The papers' plots, as PNG bytes. None of them holds a dataset's image."""
+"""The papers' plots. None of them holds a dataset's image."""
 
-import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from lle_lightning.common.files import read_csv
 from lle_lightning.data.sources.spec import load_spec
-from lle_lightning.reporting.findings import Findings, measured, metric_title
+from lle_lightning.metrics.names import METRICS
+from lle_lightning.reporting.findings import Findings, measured
+from lle_lightning.reporting.plot import Plot, new_panel, plot
 from lle_lightning.reporting.table import Number
 from lle_lightning.runs.folder import RunFolder
 from lle_lightning.runs.study import Outcome
 
 
-def _canvas(title: str, columns: int) -> tuple[Figure, Any]:
-    figure = Figure((4.2 * max(columns, 1.6), 4.1), layout="constrained")
-    figure.suptitle(title, parse_math=False)
-    axes = figure.subplots(1, columns, squeeze=False).ravel()
-    for panel in axes:
-        panel.grid(alpha=0.25)
-        panel.spines[["top", "right"]].set_visible(False)
-    return figure, axes
-
-
-def _png(figure: Figure) -> bytes:
-    for panel in figure.axes:
-        if panel.get_legend_handles_labels()[0]:
-            panel.legend(
-                frameon=False,
-                fontsize="small",
-                ncols=2,
-                loc="upper center",
-                bbox_to_anchor=(0.5, -0.2),
-            )
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=100, metadata={"Software": None})
-    return buffer.getvalue()
+def _axis(metric: str) -> str:
+    about = METRICS[metric]
+    return f"{about.heading}, {'higher' if about.higher_is_better else 'lower'} is better"
 
 
 def _swept(findings: Findings, dataset: str, key: str) -> dict[float | None, list[Outcome]]:
@@ -48,7 +29,7 @@ def _swept(findings: Findings, dataset: str, key: str) -> dict[float | None, lis
 
 
 def _series(
-    panel: Any,
+    panel: Axes,
     swept: Mapping[float | None, Sequence[Outcome]],
     protocol: str,
     metric: str,
@@ -64,44 +45,45 @@ def _series(
             panel.axhline(numbers[None].value, color=line.get_color(), linestyle="--", linewidth=1)
 
 
-def k_figure(findings: Findings) -> bytes | None:
+def k_figure(findings: Findings) -> Plot | None:
     dataset = findings.datasets[0]
-    if not (swept := _swept(findings, dataset, "k")):
-        return None
-    title = f"Curve steps k on {findings.data_label(dataset)}, budget={findings.budget}"
-    figure, axes = _canvas(title, 3)
-    for panel, metric in zip(axes, ("psnr", "ssim", "niqe"), strict=True):
+    swept = _swept(findings, dataset, "k")
+    panels = {metric: new_panel() for metric in ("psnr", "ssim", "niqe")}
+    for metric, panel in panels.items():
         for protocol in "oracle", "blind":
             _series(panel, swept, protocol, metric, protocol)
-        panel.set(xlabel="k", ylabel=metric_title(metric), xticks=list(swept))
-    return _png(figure)
+        panel.set(xlabel="k", ylabel=_axis(metric), xticks=list(swept))
+    title = f"Curve steps k on {findings.data_label(dataset)}, budget={findings.budget}"
+    return plot(title, panels.values())
 
 
-def gamma_figure(findings: Findings) -> bytes | None:
-    if not findings.finished:
-        return None
-    figure, (scores, levels) = _canvas(
-        f"γ with the LOLv1 weights, blind, budget={findings.budget}", 2
-    )
+def _levels(histograms: Mapping[str, Sequence[float]]) -> Axes:
+    panel = new_panel()
+    for label, shares in histograms.items():
+        panel.plot(shares, label=label)
+    panel.set(xlabel="grey level of the input", ylabel="share of pixels", yscale="log")
+    return panel
+
+
+def levels_figure(analysis: dict[str, Any]) -> Plot | None:
+    return plot("Brightness of the inputs", [_levels({"": analysis["histogram"]})])
+
+
+def gamma_figure(findings: Findings) -> Plot | None:
+    scores, histograms = new_panel(), {}
     for dataset in findings.datasets:
         label = load_spec(dataset).title
         _series(scores, _swept(findings, dataset, "gamma"), "blind", "niqe", label)
         for outcome in findings.outcomes:
             if outcome.dataset == dataset and "histogram" in outcome.results.get("analysis", {}):
-                levels.plot(outcome.results["analysis"]["histogram"], label=label)
-    scores.set(xlabel="γ (dashed: chosen per image)", ylabel=metric_title("niqe"))
-    levels.set(xlabel="grey level of the input", ylabel="share of pixels", yscale="log")
-    return _png(figure)
+                histograms[label] = outcome.results["analysis"]["histogram"]
+    scores.set(xlabel="γ (dashed: chosen per image)", ylabel=_axis("niqe"))
+    title = f"γ with the LOLv1 weights, blind, budget={findings.budget}"
+    return plot(title, [scores, _levels(histograms)])
 
 
-def probability_figure(findings: Findings) -> bytes | None:
-    (outcome,) = findings.outcomes
-    if not outcome.folder:
-        return None
-    analysis = outcome.results["analysis"]
-    figure, (quadratic, cubic, chance) = _canvas(
-        "The two curves and their enhancement probability", 3
-    )
+def probability_figure(analysis: dict[str, Any]) -> Plot | None:
+    quadratic, cubic, chance = new_panel(), new_panel(), new_panel()
     for family, panel, style in ("quadratic", quadratic, "--"), ("cubic", cubic, "-"):
         for alpha, values in analysis["curves"][family].items():
             panel.plot(analysis["x"], values, label=f"α = {alpha}")
@@ -112,28 +94,28 @@ def probability_figure(findings: Findings) -> bytes | None:
                 analysis["x"], shares, style, color=f"C{int(k) - 1}", label=f"{family}, k = {k}"
             )
     chance.set(xlabel="x", ylabel="probability of brightening", ylim=(0, 1.02))
-    return _png(figure)
+    return plot("The two curves and their enhancement probability", [quadratic, cubic, chance])
 
 
-def brightening_figure(findings: Findings) -> bytes | None:
-    (outcome,) = findings.outcomes
-    if not outcome.folder:
-        return None
-    figure, (panel,) = _canvas("Pixels whose reference is brighter, SICE", 1)
-    for channel, shares in outcome.results["analysis"]["needs_brightening"].items():
+def brightening_figure(analysis: dict[str, Any]) -> Plot | None:
+    panel = new_panel()
+    for channel, shares in analysis["needs_brightening"].items():
         panel.plot(np.array(shares, float), color=channel, label=channel)
     panel.set(xlabel="level", ylabel="share of pixels")
-    return _png(figure)
+    return plot("Pixels whose reference is brighter", [panel])
 
 
-def curves_figure(title: str, runs: Mapping[str, RunFolder]) -> bytes:
-    figure, (panel,) = _canvas(title, 1)
+def curves_figure(title: str, runs: Mapping[str, RunFolder]) -> Plot | None:
+    """A copy of a run's results, such as a reproduction keeps, has no history to draw."""
+    panel = new_panel()
     for label, folder in runs.items():
-        points = [row for row in read_csv(folder.history) if row["name"] == "loss/total"]
-        # Each point is already a mean over steps; a further mean keeps several runs legible.
-        parts = np.array_split(
-            [[int(p["step"]), float(p["value"])] for p in points], min(40, len(points))
-        )
-        panel.plot(*np.transpose([part.mean(axis=0) for part in parts]), label=label)
-    panel.set(xlabel="step", ylabel="training loss (each run's own objective)")
-    return _png(figure)
+        history = read_csv(folder.history) if folder.history.exists() else []
+        if points := [row for row in history if row["name"] == "loss/total"]:
+            # Each point is already a mean over steps; a further mean keeps several runs legible.
+            parts = np.array_split(
+                [[int(p["step"]), float(p["value"])] for p in points], min(40, len(points))
+            )
+            means = np.transpose([part.mean(axis=0) for part in parts])
+            panel.plot(*means, label=label, marker="." if len(parts) < 10 else "")
+    panel.set(xlabel="step", ylabel="loss (each run's own)" if len(runs) > 1 else "loss")
+    return plot(title, [panel])

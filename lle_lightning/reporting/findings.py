@@ -7,8 +7,9 @@ from statistics import fmean, stdev
 
 from lle_lightning.data.sources.spec import load_spec
 from lle_lightning.metrics.names import METRICS
+from lle_lightning.reporting.caveats import code_notes
 from lle_lightning.reporting.published import Published
-from lle_lightning.reporting.table import NotRun, Number
+from lle_lightning.reporting.table import Label, NotRun, Number
 from lle_lightning.runs.study import Outcome, Study, StudyRow
 
 _OTHER_TITLES = {
@@ -20,17 +21,30 @@ _OTHER_TITLES = {
 }
 
 
-def metric_title(key: str) -> str:
-    """A key is a metric, or `<metric>_std` for its deviation over images."""
+def metric_title(key: str, ours: bool = False) -> str:
+    """A key is a metric, or `<metric>_std` for its deviation over images.
+
+    A variant is named only where it is known, which is for our own figures.
+    """
     if key in _OTHER_TITLES:
         return _OTHER_TITLES[key]
-    return METRICS[key.removesuffix("_std")].title + " deviation" * key.endswith("_std")
+    metric = METRICS[key.removesuffix("_std")]
+    return (metric.heading if ours else metric.title) + " deviation" * key.endswith("_std")
+
+
+def paired_columns(keys: Sequence[str]) -> list[str]:
+    pairs = ((f"{metric_title(k, ours=True)}, ours", f"{metric_title(k)}, published") for k in keys)
+    return [column for pair in pairs for column in pair]
+
+
+def row_label(text: str, outcomes: Sequence[Outcome]) -> Label:
+    return Label(text, code_notes(outcome.results for outcome in outcomes))
 
 
 def measured(seeds: Sequence[Outcome], protocol: str, key: str) -> Number | NotRun | None:
     """Over seeds. With one missing there is no figure: the rest could be the lucky ones."""
     metric, statistic = key.removesuffix("_std"), "std" if key.endswith("_std") else "mean"
-    values = []
+    values, partial = [], []
     for outcome in seeds:
         if not outcome.folder:
             return NotRun(outcome.reason)
@@ -44,7 +58,10 @@ def measured(seeds: Sequence[Outcome], protocol: str, key: str) -> Number | NotR
         if not summary["count"]:
             return NotRun(f"{METRICS[metric].title} is undefined on these images")
         values.append(summary[statistic])
-    return Number(fmean(values), METRICS[metric].digits, stdev(values) if len(values) > 1 else None)
+        if summary["count"] < (images := outcome.results["datasets"][outcome.dataset]["count"]):
+            partial.append((summary["count"], images))
+    spread = stdev(values) if len(values) > 1 else None
+    return Number(fmean(values), METRICS[metric].digits, spread, scored=min(partial, default=None))
 
 
 @dataclass

@@ -1,74 +1,39 @@
-"""Tables as Markdown, LaTeX and CSV."""
+"""Tables as Markdown and CSV."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from lle_lightning.common.files import write_csv
-from lle_lightning.reporting.table import Cell, NotRun, Number, Table
+from lle_lightning.reporting.table import Cell, Label, NotRun, Number, Shown, Table
 
 _MARKDOWN = r"[\\`*|<>&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=\()"
-_LATEX = str.maketrans(
-    {char: "\\" + char for char in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",  # Or the row before it would end in a starred command.
-        "±": r"$\pm$",
-        "×": r"$\times$",
-        "γ": r"$\gamma$",
-        "α": r"$\alpha$",
-        "–": "--",
-    }
-    | dict.fromkeys(map(chr, range(32)), " ")
-)
 
 
 def _markdown_text(text: str) -> str:
     return re.sub(_MARKDOWN, r"\\\g<0>", " ".join(text.splitlines()))
 
 
+def _marks(shown: Shown) -> str:
+    return f"<sup>{shown.marks}</sup>" if shown.marks else ""
+
+
+def _markdown_cell(cell: Shown) -> str:
+    style = {1: "**{}**", 2: "<ins>{}</ins>"}.get(cell.rank or 0, "{}")
+    return style.format(_markdown_text(cell.text)) + _marks(cell)
+
+
 def markdown(table: Table) -> str:
-    rows, notes = table.as_text()
-    grid = [table.columns, ["---"] * len(table.columns), *rows]
-    lines = [f"| {' | '.join(map(_markdown_text, row))} |" for row in grid]
-    bullets = [f"- {_markdown_text(note)}" for note in notes]
+    rows, notes = table.shown()
+    grid = [map(Shown, table.columns), [Shown("---")] * len(table.columns), *rows]
+    lines = [f"| {' | '.join(map(_markdown_cell, row))} |" for row in grid]
+    bullets = [f"- {_marks(note)}{_markdown_text(note.text)}" for note in notes]
     return "\n".join([f"### {_markdown_text(table.title)}", "", *lines, "", *bullets, ""])
 
 
-def latex(table: Table) -> str:
-    rows, notes = table.as_text()
-
-    def line(cells: Sequence[str]) -> str:
-        return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
-
-    return "\n".join(
-        [
-            "% Needs the booktabs and graphicx packages.",
-            r"\begin{table*}\centering",
-            rf"\caption{{{table.title.translate(_LATEX)}}}\label{{tab:{table.name}}}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}",
-            r"\toprule",
-            line(table.columns),
-            r"\midrule",
-            *map(line, rows),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            rf"\par\smallskip\footnotesize {' '.join(notes).translate(_LATEX)}",
-            r"\end{table*}",
-            "",
-        ]
-    )
-
-
 def _csv_fields(column: str, cell: Cell) -> dict[str, object]:
+    if isinstance(cell, Label):
+        notes = {f"{column}, notes": " ".join(cell.notes)} if cell.notes else {}
+        return {column: cell.text, **notes}
     if not isinstance(cell, Number):
         return {column: f"not run: {cell.reason}" if isinstance(cell, NotRun) else cell}
     fields = {column: cell.value}
@@ -76,6 +41,8 @@ def _csv_fields(column: str, cell: Cell) -> dict[str, object]:
         fields[f"{column}, sd over seeds"] = cell.spread
     if cell.interval:
         fields[f"{column}, low"], fields[f"{column}, high"] = cell.interval
+    if cell.scored:
+        fields[f"{column}, images scored"] = cell.scored[0]
     return {name: round(value, 6) for name, value in fields.items()}
 
 

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from lle_lightning.data.sources.spec import load_spec
 from lle_lightning.metrics.names import METRICS, PROTOCOLS
 from lle_lightning.reporting.bootstrap import RESAMPLES, paired_difference, verdict
-from lle_lightning.reporting.findings import Findings, measured, metric_title
+from lle_lightning.reporting.findings import (
+    Findings,
+    measured,
+    metric_title,
+    paired_columns,
+    row_label,
+)
 from lle_lightning.reporting.table import Cell, NotRun, Number, Table
 from lle_lightning.runs.study import Claim, StudyRow
 
@@ -16,35 +22,22 @@ def _applies(findings: Findings, row: StudyRow, protocol: str) -> bool:
     return any(outcome.scores(protocol) for outcome in findings.pick(row))
 
 
-def _unscored(findings: Findings, protocol: str) -> Iterator[str]:
-    """Notes on means that leave images out."""
-    for outcome in findings.finished:
-        images = outcome.results["datasets"][outcome.dataset]["count"]
-        for metric, summary in outcome.scores(protocol).items():
-            if metric in findings.study.metrics and 0 < summary["count"] < images:
-                yield (
-                    f"{outcome.results['name']}: {METRICS[metric].title} is defined on "
-                    f"{summary['count']} of {images} images."
-                )
-
-
 def scores_table(findings: Findings, protocol: str) -> Table:
     study, published = findings.study, findings.published
-    columns = ["Method", "Data", "Protocol"]
-    columns += [f"{metric_title(m)}, {who}" for m in study.metrics for who in ("ours", "published")]
+    columns = ["Method", "Data", "Protocol", *paired_columns(study.metrics)]
     rows = []
     for dataset in findings.datasets:
         for row in study.rows:
             seeds = findings.pick(row, dataset)
             if not seeds or not _applies(findings, row, protocol):
                 continue
-            cells: list[Cell] = [row.label, findings.data_label(dataset), protocol]
+            label = row_label(row.label, seeds)
+            cells: list[Cell] = [label, findings.data_label(dataset), protocol]
             for metric in study.metrics:
                 cells.append(measured(seeds, row.side or protocol, metric))
                 cells.append(published.value(row.label, f"{dataset}/{metric}", protocol))
             rows.append(cells)
     notes = [f"{protocol}: {PROTOCOLS[protocol]}.", findings.method_note()]
-    notes += dict.fromkeys(_unscored(findings, protocol))
     table = Table(f"{study.name}_{protocol}", f"{study.title} ({protocol})", columns, rows, notes)
     table = table.without_empty_columns()
     if any(column.endswith("published") for column in table.columns):
@@ -58,9 +51,10 @@ def _claim_rows(findings: Findings, claim: Claim, protocol: str) -> Iterator[lis
         return
     for dataset in findings.datasets:
         sides = [findings.pick(findings.row(label), dataset) for label in labels]
+        text = row_label(claim.text, [*sides[0], *sides[1]])
         for metric in filter(METRICS.__contains__, findings.study.metrics):
             about = METRICS[metric]
-            lead: list[Cell] = [claim.text, findings.data_label(dataset), protocol, about.title]
+            lead: list[Cell] = [text, findings.data_label(dataset), protocol, about.heading]
             theirs = [findings.published.value(x, f"{dataset}/{metric}", protocol) for x in labels]
             paper = None
             if theirs[0] and theirs[1]:

@@ -1,6 +1,8 @@
 """A table's content, apart from any format."""
 
 from dataclasses import dataclass, field
+from string import ascii_lowercase
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -11,6 +13,11 @@ class Number:
     """Standard deviation over seeds."""
     interval: tuple[float, float] | None = None
     signed: bool = False
+    scored: tuple[int, int] | None = None
+    """For a mean that leaves images out: how many it has, and of how many."""
+    rank: int | None = None
+    """1 for its column's best, and 2 for the second."""
+    notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         form = f"{'+' * self.signed}.{self.digits}f"
@@ -19,7 +26,20 @@ class Number:
             text += f" ± {self.spread:.{self.digits}f}"
         if self.interval:
             text += f" [{self.interval[0]:{form}}, {self.interval[1]:{form}}]"
+        if self.scored:
+            text += f" ({self.scored[0]} of {self.scored[1]})"
         return text
+
+
+@dataclass(frozen=True)
+class Label:
+    """Text with footnotes."""
+
+    text: str
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -27,8 +47,21 @@ class NotRun:
     reason: str
 
 
-Cell = str | Number | NotRun | None
+Cell = str | Label | Number | NotRun | None
 """`None` is a cell that does not apply, such as a figure that the paper does not give."""
+
+
+class Shown(NamedTuple):
+    """A cell or a note as every format shows it."""
+
+    text: str
+    marks: str = ""
+    """The letters of footnotes."""
+    rank: int | None = None
+
+
+def _letters(index: int) -> str:
+    return ascii_lowercase[index % 26] * (index // 26 + 1)
 
 
 @dataclass
@@ -44,15 +77,32 @@ class Table:
         rows = [[row[i] for i in kept] for row in self.rows]
         return Table(self.name, self.title, [self.columns[i] for i in kept], rows, self.notes)
 
-    def as_text(self) -> tuple[list[list[str]], list[str]]:
-        """The cells as text, and the notes, led by a numbered one for each reason not to run."""
-        cells = (cell for row in self.rows for cell in row)
+    def is_numeric(self, column: int) -> bool:
+        return any(isinstance(row[column], Number) for row in self.rows)
+
+    def shown(self) -> tuple[list[list[Shown]], list[Shown]]:
+        """The cells, and the notes: each reason not to run, each footnote, then the table's own."""
+        cells = [cell for row in self.rows for cell in row]
         reasons = list(dict.fromkeys(cell.reason for cell in cells if isinstance(cell, NotRun)))
+        noted = dict.fromkeys(n for c in cells if isinstance(c, Label | Number) for n in c.notes)
+        letters = {note: _letters(index) for index, note in enumerate(noted)}
 
-        def text(cell: Cell) -> str:
+        def show(cell: Cell) -> Shown:
             if isinstance(cell, NotRun):
-                return f"not run ({reasons.index(cell.reason) + 1})"
-            return "–" if cell is None else str(cell)
+                return Shown(f"not run ({reasons.index(cell.reason) + 1})")
+            if cell is None or isinstance(cell, str):
+                return Shown("–" if cell is None else cell)
+            marks = ",".join(sorted(letters[note] for note in cell.notes))
+            return Shown(str(cell), marks, cell.rank if isinstance(cell, Number) else None)
 
-        footnotes = [f"({n}) {reason.rstrip('.')}." for n, reason in enumerate(reasons, start=1)]
-        return [[text(cell) for cell in row] for row in self.rows], footnotes + self.notes
+        notes = [Shown(f"({n}) {why.rstrip('.')}.") for n, why in enumerate(reasons, start=1)]
+        notes += [Shown(note, letter) for note, letter in letters.items()]
+        notes += [Shown(note) for note in self.notes if note]
+        return [list(map(show, row)) for row in self.rows], notes
+
+    def as_text(self) -> tuple[list[list[str]], list[str]]:
+        rows, notes = self.shown()
+        return (
+            [[f"{c.text} ({c.marks})" if c.marks else c.text for c in row] for row in rows],
+            [f"({note.marks}) {note.text}" if note.marks else note.text for note in notes],
+        )

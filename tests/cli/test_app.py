@@ -5,20 +5,8 @@ import sys
 import pytest
 
 from lle_lightning import __version__
-from lle_lightning.cli.app import main
 from lle_lightning.media.images import read_image, write_image
 from tests.fakes import scene, write_layout
-
-
-@pytest.fixture
-def lle(monkeypatch, capsys):
-    def lle(*arguments):
-        monkeypatch.setattr(sys, "argv", ["lle", *map(str, arguments)])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return end.value.code, *capsys.readouterr()
-
-    return lle
 
 
 @pytest.mark.parametrize(("flags", "protocol"), [([], "blind"), (["--gt-mean"], "gt_mean")])

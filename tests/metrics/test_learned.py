@@ -47,7 +47,6 @@ def test_each_niqe_variant_equals_pyiqas(weights, monkeypatch, name):
     import pyiqa
 
     pyiqa_reads_from(weights, monkeypatch)
-    monkeypatch.setattr("lle_lightning.metrics.niqe.TILE", 192)
     image = quantise(torch.rand(1, 3, 301, 410))
     expected = pyiqa.create_metric(name, device="cpu")(image).item()
     assert Scorer([name])(image)[name] == pytest.approx(expected)

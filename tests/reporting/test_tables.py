@@ -6,6 +6,7 @@ from lle_lightning.reporting import formats
 from lle_lightning.reporting.bootstrap import paired_difference, verdict
 from lle_lightning.reporting.bundle import write_bundle
 from lle_lightning.reporting.findings import measured
+from lle_lightning.reporting.latex import latex
 from lle_lightning.reporting.published import Published
 from lle_lightning.reporting.sections import Section
 from lle_lightning.reporting.table import NotRun, Number, Table
@@ -21,7 +22,7 @@ TABLE = Table("t", "Title", ["Method", "PSNR"], ROWS)
 def test_text_stays_text_in_every_format(tmp_path):
     assert r"| =\<b\>a\|b\_\&% | -1.23 ± 0.50 |" in formats.markdown(TABLE)
     assert "- (1) no data." in formats.markdown(TABLE)
-    assert r"a\textbar{}b\_\&\% & -1.23 $\pm$ 0.50 \\" in formats.latex(TABLE)
+    assert r"a\textbar{}b\_\&\% & -1.23 $\pm$ 0.50 \\" in latex(TABLE)
     write_bundle(tmp_path, "Report", [Section("s", "Study", [TABLE])], [])
     assert "=&lt;b&gt;a|b_&amp;%" in (tmp_path / "report.html").read_text(encoding="utf-8")
     first, second, _ = read_csv(tmp_path / "csv" / "t.csv")
@@ -32,8 +33,8 @@ def test_text_stays_text_in_every_format(tmp_path):
 def test_names_start_no_markup():
     table = Table("t", "Title", ["Image"], [["*__a__ ~~b~~ $c$ ![d](e)\r\rf"]])
     assert r"| \*\_\_a\_\_ \~\~b\~\~ \$c\$ ![d\](e)  f |" in formats.markdown(table)
-    assert "\n{*}" in formats.latex(table)
-    assert "\r" not in formats.latex(table)
+    assert "\n{*}" in latex(table)
+    assert "\r" not in latex(table)
 
 
 def test_rewriting_removes_its_own_stale_files_and_no_others(tmp_path):
@@ -72,9 +73,8 @@ def test_spread_is_over_seeds_and_a_missing_seed_leaves_no_figure(tmp_path):
     for value in 20, 22:
         folder = RunFolder(tmp_path / str(value))
         scores = {"x": {"blind": {"psnr": {"mean": value, "std": 9, "count": 3}}}}
-        write_json(
-            folder.results, {"format": 1, "metrics": ["psnr"], "unavailable": {}, "scores": scores}
-        )
+        results = {"format": 1, "metrics": ["psnr"], "unavailable": {}, "scores": scores}
+        write_json(folder.results, results | {"datasets": {"x": {"count": 3}}})
         seeds.append(Outcome(frozenset(), "x", folder))
     assert str(measured(seeds, "blind", "psnr")) == "21.00 ± 1.41"
     assert measured([*seeds, Outcome(frozenset(), "x", None, "why")], "blind", "psnr") == NotRun(
