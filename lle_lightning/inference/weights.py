@@ -17,6 +17,7 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import write_atomically
 from lle_lightning.common.paths import weights_path
 from lle_lightning.common.records import Strict, check_format, parse
+from lle_lightning.inference.foreign_weights import read_released
 from lle_lightning.networks import (
     Network,
     as_network,
@@ -105,18 +106,23 @@ def _build(kind: type[nn.Module], card: Card, tensors: dict[str, Tensor]) -> Net
         return build_network(kind, card.settings)
 
 
-def load_weights(name_or_file: str | Path, own: OwnNetwork = None) -> tuple[Network, Card]:
-    path = weights_path(name_or_file)
-    if path is None:
-        return build_network(str(name_or_file), {}), Card(network=str(name_or_file))
+def _read(path: Path) -> tuple[Card, dict[str, Tensor]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             values = json.loads((file.metadata() or {})[_KEY])
         tensors = safetensors.torch.load(path.read_bytes())
-    except (safetensors.SafetensorError, KeyError, ValueError) as error:
-        raise UserError(f"{path} is damaged, or is not a run's model.safetensors.") from error
+    except (safetensors.SafetensorError, KeyError, ValueError):
+        network, settings, tensors = read_released(path)
+        return Card(network=network, settings=settings), tensors
     check_format(values, FORMAT, path)
-    card = parse(Card, values, f"card in {path}")
+    return parse(Card, values, f"card in {path}"), tensors
+
+
+def load_weights(name_or_file: str | Path, own: OwnNetwork = None) -> tuple[Network, Card]:
+    path = weights_path(name_or_file)
+    if path is None:
+        return build_network(str(name_or_file), {}), Card(network=str(name_or_file))
+    card, tensors = _read(path)
     kind = import_network(own) if isinstance(own, str) else own or _class_for(card, path)
     try:
         network = as_network(kind) if isinstance(kind, nn.Module) else _build(kind, card, tensors)

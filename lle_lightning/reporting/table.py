@@ -20,7 +20,7 @@ class Number:
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        form = f"{'+' * self.signed}.{self.digits}f"
+        form = f"{'+' * self.signed}z.{self.digits}f"
         text = f"{self.value:{form}}"
         if self.spread is not None:
             text += f" ± {self.spread:.{self.digits}f}"
