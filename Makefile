@@ -14,9 +14,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "Python 3.11 to 3.13 is needed: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -e '.[iqa,cluster,sweep,workspace,video,web,export,benchmark,dev]'
-# pyiqa brings the desktop build of OpenCV, which overwrites the headless one and needs libGL.
-	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-python-headless
+	$(BIN)/pip install -e '.[iqa,raw,cluster,sweep,workspace,video,web,export,benchmark,dev]'
 	touch $@
 
 demo: install

@@ -1,66 +1,96 @@
 """The Python interface for enhancing files: photos, folders and video."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lle_lightning.common.errors import UserError
+from lle_lightning.common.extras import needs_opencv
 from lle_lightning.common.paths import DEFAULT_MODEL, weights_path
 from lle_lightning.common.terminal import say, some
-from lle_lightning.inference.destinations import make_plan
-from lle_lightning.media.formats import QUALITY
+from lle_lightning.inference.destinations import default_out, ending_of, make_plan
+from lle_lightning.inference.outcome import Incomplete as Incomplete
+from lle_lightning.inference.outcome import Outcome
+from lle_lightning.media.video_formats import VideoOptions
 
 if TYPE_CHECKING:
     from lle_lightning.inference.enhancer import Enhancer
 
 
-class Incomplete(UserError):
-    """Some inputs failed; all the others were written."""
-
-    def __init__(self, written: list[Path], failed: dict[Path, str]) -> None:
-        lines = list(failed.values())
-        if len(written) + len(failed) > 1:
-            lines.insert(0, f"{len(failed)} not enhanced, {len(written)} written.")
-        super().__init__("\n  ".join(lines))
-        self.written = written
-        self.failed = failed
-
-
 def enhance_files(
     inputs: str | Path | Sequence[str | Path],
-    out: str | Path,
+    out: str | Path | None = None,
     model: "str | Path | Enhancer" = DEFAULT_MODEL,
     *,
     gamma: float | None = None,
     brightness: float | None = None,
+    strength: float = 1.0,
+    format: str | None = None,
+    quality: int | None = None,
     compare: bool = False,
-    quality: int = QUALITY,
+    strip_metadata: bool = False,
     overwrite: bool = False,
+    skip_existing: bool = False,
+    device: str | None = None,
+    network: Any = None,
+    crf: int | None = None,
+    codec: str | None = None,
+    start: float = 0.0,
+    end: float | None = None,
     progress: bool = False,
-) -> list[Path]:
-    """What `lle enhance` does. Returns the enhanced files, or raises `Incomplete` at the end."""
-    if not 1 <= quality <= 100:
+) -> Outcome:
+    """What `lle enhance` does. Returns the files written, or raises `Incomplete` at the end.
+
+    What could not be carried over is printed with `progress`, and is a warning without.
+    """
+    if quality is not None and not 1 <= quality <= 100:
         raise UserError(f"quality must be from 1 to 100, not {quality!r}.")
+    if overwrite and skip_existing:
+        raise UserError("Give only one of --overwrite and --skip-existing.")
     if isinstance(model, str | Path):
         weights_path(model)
+    elif device or network:
+        raise UserError("An Enhancer has its device and network already: give them to its load.")
+    video = VideoOptions(crf, codec, start, end, strip_metadata)
+    ending = None if format is None else ending_of(format)
     given = [inputs] if isinstance(inputs, str | Path) else inputs
-    plan = make_plan([Path(path).expanduser() for path in given], out, compare, overwrite)
+    paths = [Path(path).expanduser() for path in given]
+    if out is None:
+        out = default_out(paths, ending)
+        paths = [path for path in paths if path != Path(out)]  # From `lle enhance *`, run again.
+    plan = make_plan(paths, out, ending, compare, overwrite, skip_existing)
     if progress and plan.strays:
         say(f"Left out, as of no known kind: {some([str(path) for path in plan.strays])}.")
-    if not plan.tasks:
-        raise Incomplete([], plan.problems)
+    outcome = Outcome()
+    outcome.skipped, outcome.failed = plan.skipped, plan.problems
 
-    # Only now, so that a mistake in the command is answered before torch has loaded.
-    from lle_lightning.inference.enhancer import Enhancer
-    from lle_lightning.inference.runner import Runner
+    if plan.tasks:
+        # Only now, so that a mistake in the command is answered before torch has loaded.
+        with needs_opencv():
+            from lle_lightning.inference.enhancer import Enhancer
+            from lle_lightning.inference.runner import Runner
 
-    enhancer = model if isinstance(model, Enhancer) else Enhancer.load(model)
-    runner = Runner(enhancer, gamma, brightness, quality, overwrite, progress)
-    if plan.marker:
-        plan.marker.parent.mkdir(parents=True, exist_ok=True)
-        plan.marker.touch()
-    runner.run(plan.tasks)
-    written = [task.target for task in plan.tasks if task.source not in runner.failed]
-    if failed := plan.problems | runner.failed:
-        raise Incomplete(written, failed)
-    return written
+        if not isinstance(model, Enhancer):
+            model = Enhancer.load(model, device, network=network)
+        exposure = {"gamma": gamma, "brightness": brightness, "strength": strength}
+        runner = Runner(model, exposure, quality, video, overwrite, outcome)
+        if plan.marker:
+            plan.marker.parent.mkdir(parents=True, exist_ok=True)
+            plan.marker.touch()
+        runner.run(plan.tasks, progress)
+
+    for line in outcome.losses():
+        if progress:
+            say(line, "yellow")
+        else:
+            warnings.warn(line, stacklevel=2)
+    if outcome.failed:
+        raise Incomplete(outcome)
+    if progress:
+        is_lone = len(outcome) == 1 and not outcome.skipped
+        if is_lone and not outcome.unchanged:
+            say(f"Wrote {outcome[0]}.")
+        else:
+            say(f"{outcome[0] if is_lone else out}: {outcome.counts()}.")
+    return outcome

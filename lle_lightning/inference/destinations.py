@@ -1,16 +1,27 @@
 """Which files are enhanced and where each goes, settled before anything is written."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lle_lightning.common.errors import UserError
-from lle_lightning.media.formats import PHOTOS, VIDEOS
+from lle_lightning.media.formats import DEVELOPED, PHOTOS, RAWS, READABLE, UNREAD_PHOTOS, kind_of
+from lle_lightning.media.video_formats import VIDEOS
 
 MARKER = ".lle-output"
 """Marks an output folder inside an input folder, so that its files are not taken for inputs."""
 _NOT_THE_USERS = (".", "__MACOSX", "@eaDir")
+_KNOWN = (*READABLE, *VIDEOS)
+_UNREAD_VIDEOS = (
+    *(".mpg", ".mpeg", ".m2v", ".m2t", ".vob", ".mod", ".tod", ".wmv", ".asf", ".ogv", ".mxf"),
+    *(".dv", ".3g2", ".f4v", ".qt", ".rm", ".rmvb", ".divx", ".h264", ".h265", ".264", ".hevc"),
+    *(".mjpeg", ".mjpg", ".y4m", ".insv", ".360", ".braw", ".r3d", ".dav"),
+)
+_SIDECARS = (".thm",)
+"""A camera's own thumbnail of a clip."""
+DEFAULT_FOLDER = "enhanced"
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,9 @@ class Plan:
     tasks: list[Task] = field(default_factory=list)
     problems: dict[Path, str] = field(default_factory=dict)
     strays: list[Path] = field(default_factory=list)
+    """Files that are neither pictures nor clips."""
+    skipped: list[Path] = field(default_factory=list)
+    """Inputs whose output is already there."""
     marker: Path | None = None
 
 
@@ -48,18 +62,55 @@ def require_free(path: Path, overwrite: bool) -> None:
     if path.is_dir():
         raise UserError(f"{path} is a folder, so no file can take that name.")
     if os.path.lexists(path) and not overwrite:
-        raise UserError(f"{path} exists. Give --overwrite to replace it.")
+        raise UserError(f"{path} exists. Give --overwrite to replace it, or --skip-existing.")
 
 
-def make_plan(inputs: Sequence[Path], out: str | Path, compare: bool, overwrite: bool) -> Plan:
+def ending_of(format: str) -> str:
+    ending = f".{format.lower().removeprefix('.')}"
+    if ending not in PHOTOS | VIDEOS:
+        known = ", ".join(name[1:] for name in PHOTOS | VIDEOS)
+        raise UserError(f"format must be one of {known}, not {format!r}.")
+    return ending
+
+
+def default_out(inputs: Sequence[Path], ending: str | None = None) -> str:
+    """NAME_enhanced beside a lone file or folder; otherwise a folder in the current one."""
+    if len(inputs) != 1 or inputs[0].name in ("", ".."):
+        return DEFAULT_FOLDER + os.sep
+    if inputs[0].is_dir():
+        return f"{inputs[0]}_enhanced{os.sep}"
+    if inputs[0].suffix.lower() not in _KNOWN:
+        return DEFAULT_FOLDER + os.sep
+    return str(renamed(inputs[0].with_stem(f"{inputs[0].stem}_enhanced"), ending))
+
+
+def renamed(path: Path, ending: str | None) -> Path:
+    """A photo's ending applies to photos, and a video's to clips. Raw cannot stay raw."""
+    own = path.suffix.lower()
+    if ending in (VIDEOS if own in VIDEOS else PHOTOS) and ending != own:
+        return path.with_suffix(ending or own)
+    return path.with_suffix(DEVELOPED) if own in RAWS else path
+
+
+def make_plan(
+    inputs: Sequence[Path],
+    out: str | Path,
+    ending: str | None = None,
+    compare: bool = False,
+    overwrite: bool = False,
+    skip_existing: bool = False,
+) -> Plan:
     """A lone folder's contents go straight into `out`; several inputs keep their own names."""
     plan, inputs = Plan(), list(dict.fromkeys(inputs))
     names_folder, out = str(out).endswith(("/", os.sep)), Path(out).expanduser()
     one_file = len(inputs) == 1 and not inputs[0].is_dir()
     is_folder = out.is_dir() or (names_folder and not out.exists())
     to_file = one_file and bool(out.suffix) and not is_folder
-    if not (to_file or is_folder) and (out.exists() or out.suffix.lower() in PHOTOS | VIDEOS):
+    if not (to_file or is_folder) and (out.exists() or out.suffix.lower() in _KNOWN):
         raise UserError(f"{out} names a file, but here the output has to be a folder.")
+    kinds = PHOTOS | VIDEOS
+    if to_file and kinds.get(renamed(out, ending).suffix.lower()) != kinds.get(out.suffix.lower()):
+        raise UserError(f"Cannot write {out}: end its name in {renamed(out, ending).suffix}.")
 
     pairs = []
     for given in inputs:
@@ -70,19 +121,22 @@ def make_plan(inputs: Sequence[Path], out: str | Path, compare: bool, overwrite:
                 plan.marker = out / MARKER
         elif not given.is_file():
             plan.problems[given] = f"There is no file or folder {given}."
-        elif given.suffix.lower() in PHOTOS | VIDEOS or to_file:
+        elif given.suffix.lower() in _KNOWN or to_file:
             pairs.append((given, out if to_file else out / given.name))
         else:
-            plan.strays.append(given)
+            _leave_out(given, plan)
     if not pairs and not plan.problems:
         where = inputs[0] if len(inputs) == 1 else "the inputs"
-        raise UserError(f"No photo or video in {where}. Known: {', '.join(PHOTOS | VIDEOS)}.")
+        raise UserError(f"No photo or video in {where}. Known: {', '.join(kinds)} and raw.")
 
-    tasks = [_task(source, target, compare) for source, target in pairs]
+    tasks = [_task(*pair, compare) for pair in (pairs if to_file else _with_endings(pairs, ending))]
     if compare and tasks and all(task.is_video for task in tasks):
         raise UserError("--compare is for photos, not for video.")
     _require_no_clash(tasks)
     for task in tasks:
+        if skip_existing and task.target.is_file():
+            plan.skipped.append(task.source)
+            continue
         try:
             for path in task.outputs:
                 require_free(path, overwrite)
@@ -90,6 +144,27 @@ def make_plan(inputs: Sequence[Path], out: str | Path, compare: bool, overwrite:
         except UserError as error:
             plan.problems[task.source] = str(error)
     return plan
+
+
+def _with_endings(pairs: list[tuple[Path, Path]], ending: str | None) -> list[tuple[Path, Path]]:
+    """Where a.dng and a.jpg would both become a.jpg, the first becomes a.dng.jpg."""
+    targets = [renamed(target, ending) for _, target in pairs]
+    takers = Counter(str(target).casefold() for target in targets)
+    for at, ((_, old), new) in enumerate(zip(pairs, targets, strict=True)):
+        if new != old and takers[str(new).casefold()] > 1:
+            targets[at] = old.with_name(old.name + new.suffix)
+    return [(source, target) for (source, _), target in zip(pairs, targets, strict=True)]
+
+
+def _leave_out(path: Path, plan: Plan) -> None:
+    """Leaving out a picture or a clip is a failure; leaving out anything else is not."""
+    ending = path.suffix.lower()
+    if ending in UNREAD_PHOTOS + _UNREAD_VIDEOS:
+        plan.problems[path] = f"Cannot read {path}: {ending} is not supported. Convert it first."
+    elif ending not in _SIDECARS and path.is_file() and os.access(path, os.R_OK) and kind_of(path):
+        plan.problems[path] = f"{path} is a photo without a photo's ending. Rename it."
+    else:
+        plan.strays.append(path)
 
 
 def _task(source: Path, target: Path, compare: bool) -> Task:
@@ -127,8 +202,8 @@ def _walk(folder: Path, out: Path, plan: Plan, above: tuple[Path, ...] = ()) -> 
                 continue
             if path.is_dir():
                 yield from _walk(path, out, plan, (*above, real))
-            elif path.suffix.lower() not in PHOTOS | VIDEOS:
-                plan.strays.append(path)
+            elif path.suffix.lower() not in _KNOWN:
+                _leave_out(path, plan)
             elif path.is_file():
                 yield path
             else:

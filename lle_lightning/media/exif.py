@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import IFD, TAGS, Base
 
 from lle_lightning.media.photo import Photo
 
@@ -17,9 +17,24 @@ _DESCRIPTIVE = (
     *(Base.ImageDescription, Base.Make, Base.Model, Base.Software, Base.DateTime, Base.Artist),
     *(Base.Copyright, Base.DocumentName, Base.Rating, Base.RatingPercent, IFD.Exif, IFD.GPSInfo),
     *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
+    *(Base.HostComputer, Base.PageName, Base.PageNumber, Base.PrintImageMatching),
+    *(33550, 33922, 34264, 34735, 34736, 34737, 42112, 42113),  # GeoTIFF's place on the map.
 )
+_STRUCTURE = {
+    *range(Base.NewSubfileType, Base.ReferenceBlackWhite + 1),
+    *(Base.XMLPacket, Base.InterColorProfile, Base.IPTCNAA),
+}
+"""Tags that lay out pixels, or hold what a photo has a field for."""
 # For each EXIF orientation: the steps along stored rows and columns. From 5 on, axes then swap.
 _STEPS = {2: (1, -1), 3: (-1, -1), 4: (-1, 1), 5: (1, 1), 6: (-1, 1), 7: (-1, -1), 8: (1, -1)}
+
+
+def parse(exif: bytes) -> Image.Exif:
+    """As much as is sound of a block."""
+    tags = Image.Exif()
+    with suppress(SyntaxError, struct.error):
+        tags.load(exif)
+    return tags
 
 
 def descriptive(tags: Image.Exif) -> Image.Exif:
@@ -34,9 +49,29 @@ def descriptive(tags: Image.Exif) -> Image.Exif:
     return kept
 
 
-def upright(photo: Photo, orientation: Any) -> Photo:
-    """The pixels turned as `orientation` says, with metadata that asks for no further turn."""
-    pixels, dpi = photo.pixels, photo.dpi
+def others(tags: Image.Exif) -> tuple[str, ...]:
+    """In words, what `descriptive` leaves out that is not layout."""
+    rest = sorted(set(tags) - _STRUCTURE - set(_DESCRIPTIVE))
+    return tuple(f"the tag {TAGS.get(tag, tag)}" for tag in rest)
+
+
+def without_maker_note(tags: Image.Exif) -> tuple[bytes, tuple[str, ...]]:
+    """A new block of the descriptive tags, and in words whether there was a maker note."""
+    kept = descriptive(tags)
+    note = kept.get(IFD.Exif, {}).pop(Base.MakerNote, None)
+    return kept.tobytes() if kept else b"", ("the maker note",) if note else ()
+
+
+def upright(photo: Photo, orientation: Any = None) -> Photo:
+    """The pixels turned as `orientation` says, with metadata that asks for no further turn.
+
+    By default as the EXIF says. Browsers and OpenCV ignore a turn that only the XMP asks for.
+    """
+    if orientation is None:
+        orientation = parse(photo.exif).get(Base.Orientation)
+    pixels, dpi, xmp = photo.pixels, photo.dpi, photo.xmp
+    if orientation is not None:
+        xmp = re.sub(rb"""(tiff:Orientation(?:=["']|>))\d""", rb"\g<1>1", xmp)
     if orientation in _STEPS:
         down, across = _STEPS[orientation]
         pixels = pixels[::down, ::across]
@@ -47,7 +82,7 @@ def upright(photo: Photo, orientation: Any) -> Photo:
         pixels=np.ascontiguousarray(pixels),
         dpi=dpi,
         exif=photo.exif and PREFIX + _reset(photo.exif.removeprefix(PREFIX)),
-        xmp=re.sub(rb"""(tiff:Orientation(?:=["']|>))\d""", rb"\g<1>1", photo.xmp),
+        xmp=xmp,
     )
 
 

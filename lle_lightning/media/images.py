@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import write_atomically
+from lle_lightning.media.photo_reader import read_photo
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -22,17 +23,8 @@ Pixels = NDArray[Any]
 
 
 def read_image(path: Path) -> Pixels:
-    """RGB at the file's own depth, turned as its EXIF says. Grey is widened; alpha is left out."""
-    encoded = np.fromfile(path, np.uint8)
-    try:
-        pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        raise UserError(f"Cannot read {path}: it is damaged, too large or not an image.")
-    if pixels.dtype not in (np.uint8, np.uint16):
-        raise UserError(f"{path} holds {pixels.dtype} values; save it with 8 or 16 bits.")
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))
+    """Upright RGB at the file's own depth. Grey is widened, alpha left out, and HDR made SDR."""
+    return read_photo(path).in_sdr().rgb()
 
 
 def read_pair(path: Path, reference: Path | None) -> list[Pixels]:

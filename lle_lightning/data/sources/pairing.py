@@ -10,9 +10,10 @@ from pathlib import Path
 
 from lle_lightning.common.errors import MOST_NAMED, UserError, refuse
 from lle_lightning.common.terminal import some
+from lle_lightning.media.formats import PHOTOS, RAWS, READABLE, UNREAD_PHOTOS
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm")
-UNREAD_SUFFIXES = (".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw")
+_ORIGINALS = (*RAWS, *(ending for ending, kind in PHOTOS.items() if kind in ("HEIF", "AVIF")))
+"""Files that often lie beside a converted copy of the same name, which is then the one used."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,12 @@ def key_of(stem: str) -> str:
 
 
 def has_images(folder: Path) -> bool:
-    return any(path.suffix.lower() in SUFFIXES + UNREAD_SUFFIXES for path in visible(folder))
+    return any(path.suffix.lower() in READABLE + UNREAD_PHOTOS for path in visible(folder))
+
+
+def _rank(path: Path) -> int:
+    """A camera's raw file gives way to its HEIC, and both to a converted copy."""
+    return (path.suffix.lower() in _ORIGINALS) + (path.suffix.lower() in RAWS)
 
 
 def _images_by_key(folder: Path, faults: list[str]) -> dict[str, Path]:
@@ -48,8 +54,10 @@ def _images_by_key(folder: Path, faults: list[str]) -> dict[str, Path]:
         raise UserError(f"{folder} is not a folder.")
     found: dict[str, Path] = {}
     entries = [path for path in visible(folder) if not path.is_dir()]
-    for path in entries:
-        if path.suffix.lower() not in SUFFIXES:
+    readable = [path for path in entries if path.suffix.lower() in READABLE]
+    best = {key_of(path.stem): _rank(path) for path in sorted(readable, key=_rank, reverse=True)}
+    for path in readable:
+        if _rank(path) > best[key_of(path.stem)]:
             continue
         if not path.is_file():
             faults.append(f"{path} is a broken link, or not an ordinary file.")
@@ -57,16 +65,16 @@ def _images_by_key(folder: Path, faults: list[str]) -> dict[str, Path]:
             faults.append(
                 f"{other.name} and {path.name} in {folder} count as one name. Rename one."
             )
-    # A raw file beside its JPEG is fine; alone, skipping it would shrink the set unseen.
+    # Beside a copy that can be read it is fine; alone, skipping it would shrink the set unseen.
     unread = [
         path.name
         for path in entries
-        if path.suffix.lower() in UNREAD_SUFFIXES and key_of(path.stem) not in found
+        if path.suffix.lower() in UNREAD_PHOTOS and key_of(path.stem) not in found
     ]
     if unread:
-        faults.append(f"Convert the HEIC or raw files in {folder} to PNG: {some(unread)}.")
+        faults.append(f"Convert these files in {folder} to PNG: {some(unread)}.")
     elif not found:
-        faults.append(f"No images directly inside {folder}. Expected {', '.join(SUFFIXES)}.")
+        faults.append(f"No images directly inside {folder}. Expected {', '.join(PHOTOS)} or raw.")
     return found
 
 
