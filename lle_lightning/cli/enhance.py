@@ -1,6 +1,5 @@
 """`lle enhance`, `lle serve` and `lle export`."""
 
-import signal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -95,13 +94,9 @@ def serve(
     """Open a local page to enhance photos and compare them with the originals."""
     weights_path(model)
     with needs_extra("web"), needs_opencv():
-        from lle_lightning.inference import page
+        from lle_lightning.inference.page import server
 
-    # Remove the uploads also when the terminal closes, unless nohup asked to stay.
-    for each in signal.Signals:
-        if each.name in ("SIGTERM", "SIGHUP", "SIGBREAK") and not signal.getsignal(each):
-            signal.signal(each, signal.default_int_handler)
-    page.serve(model, host, port, device, network)
+    server.serve(model, host, port, device, network)
 
 
 def export(
