@@ -6,7 +6,9 @@ import torch
 
 from lle_lightning.common.errors import UserError
 
-_NO_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory|Insufficient memory")
+_NO_MEMORY = re.compile(
+    r"out of memory|can't allocate memory|not enough memory|Insufficient memory"
+)
 """torch on the CPU and on Apple's GPU, and OpenCV, have no type of their own for it."""
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from lle_lightning.common.errors import UserError
+from lle_lightning.common.errors import MOST_NAMED, UserError
 from lle_lightning.common.terminal import some
 
 
@@ -37,7 +37,7 @@ class Outcome(list[Path]):
         for source, notes in self.notes.items():
             for note in notes:
                 by_note[note].append(str(source))
-        return [f"{some(sources)}: {note}" for note, sources in by_note.items()]
+        return [f"{some(sources, MOST_NAMED)}: {note}" for note, sources in by_note.items()]
 
 
 class Incomplete(UserError):

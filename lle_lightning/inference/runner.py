@@ -100,7 +100,7 @@ class Runner:
             with self._attempt(job.task):
                 require_fit(before, job.task.target)
                 after = before.enhanced(partial(self.enhancer, **self.exposure))
-                job.comparison = job.task.comparison and comparison(before, after)
+                job.comparison = comparison(before, after) if job.task.comparison else None
                 job.result = Result.of(job.task.source, before, after)
         return job
 

@@ -18,6 +18,7 @@ _DESCRIPTIVE = (
     *(Base.Copyright, Base.DocumentName, Base.Rating, Base.RatingPercent, IFD.Exif, IFD.GPSInfo),
     *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
     *(Base.HostComputer, Base.PageName, Base.PageNumber, Base.PrintImageMatching),
+    *(Base.WhitePoint, Base.PrimaryChromaticities, 286, 287),  # 286 and 287 place it on a page.
     *(33550, 33922, 34264, 34735, 34736, 34737, 42112, 42113),  # GeoTIFF's place on the map.
 )
 _STRUCTURE = {
@@ -43,8 +44,11 @@ def descriptive(tags: Image.Exif) -> Image.Exif:
     kept.endian = tags.endian
     for tag in _DESCRIPTIVE:
         if tag in tags:
-            kept[tag] = tags.get_ifd(tag) if tag in (IFD.Exif, IFD.GPSInfo) else tags[tag]
-    if IFD.Interop in kept.get(IFD.Exif, ()):
+            is_link = tag in (IFD.Exif, IFD.GPSInfo) and not isinstance(tags[tag], dict)
+            kept[tag] = tags.get_ifd(tag) if is_link else tags[tag]
+    if isinstance(tags.get(IFD.Exif), dict):
+        kept[IFD.Exif].pop(IFD.Interop, None)  # A link into a block that is not at hand.
+    elif IFD.Interop in kept.get(IFD.Exif, ()):
         kept[IFD.Exif][IFD.Interop] = tags.get_ifd(IFD.Interop)
     return kept
 
@@ -86,7 +90,7 @@ def upright(photo: Photo, orientation: Any = None) -> Photo:
     )
 
 
-def _reset(exif: bytes) -> bytes:
+def _reset(exif: bytes, drop_orientation: bool = False) -> bytes:
     """Set the orientation to 1 and unlink the thumbnail, which shows the dark original.
 
     In place, because maker notes hold offsets that writing the block anew would break.
@@ -96,8 +100,16 @@ def _reset(exif: bytes) -> bytes:
         (start,) = struct.unpack_from(f"{order}I", block, 4)
         (count,) = struct.unpack_from(f"{order}H", block, start)
         end = start + 2 + 12 * count
+        struct.pack_into(f"{order}I", block, end, 0)
         for entry in range(start + 2, end, 12):
             if struct.unpack_from(f"{order}H", block, entry) == (Base.Orientation,):
                 struct.pack_into(f"{order}HIHH", block, entry + 2, 3, 1, 1, 0)  # One short: 1.
-        struct.pack_into(f"{order}I", block, end, 0)
+                if drop_orientation:
+                    block[entry:end] = block[entry + 12 : end] + bytes(12)
+                    struct.pack_into(f"{order}H", block, start, count - 1)
+                    break
     return bytes(block)
+
+
+def without_orientation(exif: bytes) -> bytes:
+    return _reset(exif.removeprefix(PREFIX), drop_orientation=True)

@@ -55,7 +55,7 @@ class Photo:
     """PNG's keywords and texts. A JPEG's comments have the keyword `Comment`."""
     dpi: tuple[float, float] | None = None
     blocks: tuple[Block, ...] = ()
-    native: dict[str, dict[str, Any]] = field(default_factory=dict)
+    native: dict[str, dict[Any, Any]] = field(default_factory=dict)
     """By format: settings that only the format of the original file can hold."""
     dropped: tuple[str, ...] = ()
     """What the file held that no output can carry, in words."""

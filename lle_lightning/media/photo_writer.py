@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
+from PIL.ExifTags import IFD, Base
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import replacing
@@ -114,7 +115,10 @@ def _fitted(photo: Photo, kind: str) -> tuple[Photo, list[str]]:
         lost.append("depth beyond 10 bits")
 
     if kind == "TIFF":
-        lost += exif.others(exif.parse(photo.exif))
+        tags = exif.parse(photo.exif)
+        lost += exif.others(tags)
+        if Base.MakerNote in tags.get_ifd(IFD.Exif):
+            lost.append("the maker note's place, which some programs need to read it")
     if kind == "JPEG" and len(photo.exif) > jpeg.SEGMENT:
         tags = exif.parse(photo.exif)
         smaller, note = exif.without_maker_note(tags)

@@ -107,7 +107,7 @@ def build_page(darkroom: Darkroom) -> gr.Blocks:
             "brightness": answer.brightness and round(answer.brightness, 2),
         }
         whole = whole and bool(answer.files)
-        fitted = tuple(answer.files) if answer.files and not whole else None
+        fitted: Any = tuple(answer.files) if answer.files and not whole else None
         return (
             gr.ImageSlider(fitted, visible=not whole),
             _panes(answer.files if whole else []),
@@ -161,7 +161,7 @@ def build_page(darkroom: Darkroom) -> gr.Blocks:
         picker.upload(receive, visit, [photo, every])
         model.change(controls, model, [automatic, brightness])
         brightness.input(None, None, automatic, js="() => false")
-        inputs = [photo, model, strength, automatic, brightness, whole]
+        inputs: list[Any] = [photo, model, strength, automatic, brightness, whole]
         gr.on([each.change for each in inputs], None, inputs, wanted, js=_WANT)
         work: Any = {"concurrency_id": "darkroom", "show_progress": "minimal"}
         outputs = [comparison, panes, notices, shown]

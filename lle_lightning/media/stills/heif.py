@@ -12,7 +12,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from lle_lightning.media import profiles
-from lle_lightning.media.exif import PREFIX, upright
+from lle_lightning.media.exif import PREFIX, upright, without_orientation
 from lle_lightning.media.formats import require_single, require_size
 from lle_lightning.media.photo import GAIN_MAP, MOTION, Block, Photo, at_depth, straight
 from lle_lightning.media.stills.pillow import as_image
@@ -88,14 +88,15 @@ def _left_behind(file: Any, data: bytes) -> Iterator[str]:
         yield GAIN_MAP if "gainmap" in kind else "auxiliary pictures, such as portrait mattes"
     if file.info["depth_images"]:
         yield "the depth map"
-    if boxes.keys() & {b"mpvd", b"moov"}:
+    if b"moov" in boxes:
+        yield "the sequence of pictures"
+    if b"mpvd" in boxes:
         yield MOTION
     elif b"sefd" in boxes:
         yield MOTION if b"ftyp" in bytes(boxes[b"sefd"]) else "data after the picture's end"
 
 
 def _stored_depth(photo: Photo) -> int:
-    """HDR in 8 bits would show bands."""
     return photo.bits or (8 if photo.pixels.dtype == np.uint8 else 10)
 
 
@@ -126,7 +127,8 @@ def write_heic(photo: Photo, file: BinaryIO, quality: int) -> None:
 def write_avif(photo: Photo, file: BinaryIO, quality: int) -> None:
     if photo.pixels.dtype == np.uint8:
         encoded = io.BytesIO()
-        metadata = {"icc_profile": photo.icc, "exif": photo.exif, "xmp": photo.xmp}
+        exif = without_orientation(photo.exif)  # With one, Pillow would write the block anew.
+        metadata = {"icc_profile": photo.icc, "exif": exif, "xmp": photo.xmp}
         as_image(photo).save(encoded, "AVIF", quality=quality, speed=_AVIF_SPEED, **metadata)
         data = bytearray(encoded.getbuffer())
     else:
@@ -154,5 +156,3 @@ def _deep_avif(photo: Photo, quality: int) -> bytearray:
     if not done:
         raise ValueError("OpenCV could not encode it")
     return bytearray(data)
-
-

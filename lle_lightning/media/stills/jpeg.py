@@ -1,6 +1,7 @@
 """JPEG: Pillow's pixels, and the segments and trailers that cameras and editors add."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,7 +37,7 @@ def read(path: Path, max_pixels: int) -> Photo:
     data = path.read_bytes()
     file = io.BytesIO(data)
     image: Any = Image.open(file, formats=["JPEG"])
-    require_size(*image.size, max_pixels)
+    require_size(image.width, image.height, max_pixels)
     segments: list[tuple[str, bytes]] = image.applist
     # Thumbnails in the segments end as the picture does, so the search starts after them.
     last = segments[-1][1] if segments else b""
@@ -89,15 +90,15 @@ def _text(comment: bytes) -> str:
 def _named(trailer: bytes) -> Iterator[str]:
     """What follows the picture's end."""
     stills, video, _ = trailer.partition(b"ftyp")
-    pictures = stills.count(b"\xff\xd8\xff")
-    if any(sign in stills for sign in (b"hdr-gain-map", b"HDRGainMap", _ISO_GAIN_MAP)):
+    pictures = len(re.findall(rb"(?:^|\xff\xd9)\0*\xff\xd8\xff", stills))
+    gain_map = any(sign in stills for sign in (b"hdr-gain-map", b"HDRGainMap", _ISO_GAIN_MAP))
+    if gain_map:
         yield GAIN_MAP
-        pictures -= 1
-    if pictures > 0:
+    if pictures > gain_map:
         yield "further pictures (a preview, a depth map or a second view)"
     if video:
         yield MOTION
-    elif b"\xff\xd8\xff" not in stills and stills.strip(b"\0\xff \r\n"):
+    elif not (pictures or gain_map) and stills.strip(b"\0\xff \r\n"):
         yield "data after the picture's end"
 
 

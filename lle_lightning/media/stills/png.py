@@ -53,12 +53,14 @@ def read(path: Path, max_pixels: int) -> Photo:
         elif name not in _OF_OLD_PIXELS:
             dropped.append(_UNSAFE.get(name, f"the {name.decode()} chunk"))
         file.seek(start + length + 4)
-    require_size(*stream.im_size, max_pixels)
+    require_size(stream.im_size[0], stream.im_size[1], max_pixels)
     require_single(stream.im_n_frames or 1)
     if data[file.tell() + 4 :].strip(b"\0"):
         dropped.append("data after the picture's end")
 
     info, hexed = stream.im_info, _raw_profiles(texts)
+    if aspect := info.get("aspect"):
+        blocks.append(Block("the shape of its pixels", b"pHYs", struct.pack(">IIx", *aspect)))
     exif = info.get("exif")
     iptc = hexed.get("iptc") or hexed.get("8bim", b"")
     photo = Photo(
@@ -67,7 +69,7 @@ def read(path: Path, max_pixels: int) -> Photo:
         profiles.stated(*colour[b"cICP"][:2]) if b"cICP" in colour else None,
         exif=exif if isinstance(exif, bytes) else hexed.get("exif") or hexed.get("app1", b""),
         xmp=info.get("xmp") or hexed.get("xmp") or info.get(_XMP, "").encode("latin-1"),
-        iptc=photoshop.resources(iptc).get(photoshop.IPTC, b"") if b"8BIM" in iptc[:4] else iptc,
+        iptc=photoshop.resources(iptc).get(photoshop.IPTC, b"") if iptc[:4] == b"8BIM" else iptc,
         texts=tuple(
             (key, text)
             for key, text in texts
@@ -88,7 +90,8 @@ def _raw_profiles(texts: list[tuple[str, str]]) -> dict[str, bytes]:
         name = key.removeprefix(_PROFILE).lower()
         if key.startswith(_PROFILE) and name in ("exif", "app1", "xmp", "iptc", "8bim"):
             with suppress(ValueError):
-                found[name] = bytes.fromhex("".join(text.split()[2:]))
+                _, _, length, digits = text.split("\n", 3)
+                found[name] = bytes.fromhex("".join(digits.split())[: 2 * int(length)])
     return found
 
 
