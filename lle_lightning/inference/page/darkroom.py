@@ -49,7 +49,7 @@ class Answer:
     files: list[Path] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     brightness: float | None = None
-    """The result's mean, in 0..1."""
+    """The one that the model chose."""
 
 
 class _Opened(NamedTuple):
@@ -77,8 +77,8 @@ class Darkroom:
     def view(self, visit: Visit, source: Path, settings: Settings, whole: bool) -> Answer:
         """Before and after. The plan is always the whole photo's, so a preview shows the result."""
         answer, enhancer = Answer(), self.load(settings.model)
-        paths = [self._new_folder(visit, "view") / "before.png"]
-        paths.append(paths[0].with_name("after.png"))
+        folder = self._new_folder(visit, "view")
+        paths = [folder / "before.png", folder / "after.png"]
         with _noting(answer, source):
             opened = self._open(source)
             plan = enhancer.plan(opened.working, **self._exposure(settings))
@@ -86,9 +86,9 @@ class Darkroom:
             after = before.enhanced(partial(enhancer.render, plan=plan))
             for photo, path in zip((before, after), paths, strict=True):
                 write_photo(photo.preview(max(photo.pixels.shape)), path)
-            shown = after.preview(PREVIEW_SIDE)
-            seen = shown.pixels[..., -1] > 0 if shown.mode.endswith("A") else ...
-            answer.files, answer.brightness = paths, float(np.mean(shown.rgb()[seen]) / 255)
+            answer.files = paths
+            if settings.brightness is None and enhancer.network.takes_prior:
+                answer.brightness = float(np.mean(enhancer.prior_for(opened.working)))
         return answer
 
     def develop(

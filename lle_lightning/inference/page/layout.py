@@ -55,7 +55,7 @@ _SAVE = """(file) => {
 }"""
 
 
-def _number(value: Any, limits: tuple[float, float], default: float | None) -> Any:
+def _number(value: Any, limits: tuple[float, float], default: float | None = None) -> Any:
     """A box that is being typed in holds anything."""
     return min(max(value, limits[0]), limits[1]) if isinstance(value, int | float) else default
 
@@ -95,7 +95,7 @@ def build_page(darkroom: Darkroom) -> gr.Blocks:
         return visit.photos[at : at + 1], Settings(
             asked["model"] if asked["model"] in models else darkroom.model,
             _number(asked["strength"], STRENGTH, 1.0),
-            _number(asked["brightness"], BRIGHTNESS, None),
+            _number(asked["brightness"], BRIGHTNESS),
         )
 
     def show(visit: Visit, wanted: str) -> Any:
@@ -104,7 +104,7 @@ def build_page(darkroom: Darkroom) -> gr.Blocks:
         facts = {
             "wanted": wanted if chosen else None,
             "readable": bool(answer.files),
-            "brightness": answer.brightness and round(answer.brightness, 2),
+            "brightness": _number(answer.brightness and round(answer.brightness, 2), BRIGHTNESS),
         }
         whole = whole and bool(answer.files)
         fitted: Any = tuple(answer.files) if answer.files and not whole else None
@@ -116,11 +116,12 @@ def build_page(darkroom: Darkroom) -> gr.Blocks:
         )
 
     def develop(every: bool, visit: Visit, wanted: str, format: str, strip: bool) -> Any:
+        yield gr.skip(), _notices(Answer(notices=["Working at full size…"]))
         chosen, settings = understand(visit, wanted)
         sources = visit.photos if every else chosen
         answer = darkroom.develop(visit, sources, settings, format or None, strip)
         links = ({"href": _url(path), "download": path.name} for path in answer.files)
-        return json.dumps(next(links, None)), _notices(answer)
+        yield json.dumps(next(links, None)), _notices(answer)
 
     def controls(name: str) -> tuple[gr.Checkbox, gr.Slider]:
         adjustable = darkroom.load(name).network.takes_prior
@@ -162,12 +163,13 @@ def build_page(darkroom: Darkroom) -> gr.Blocks:
         model.change(controls, model, [automatic, brightness])
         brightness.input(None, None, automatic, js="() => false")
         inputs: list[Any] = [photo, model, strength, automatic, brightness, whole]
-        gr.on([each.change for each in inputs], None, inputs, wanted, js=_WANT)
+        gr.on([each.change for each in inputs], None, inputs, wanted, js=_WANT, trigger_mode="multiple")
+        # Before `show`, since the listeners of one event run in turn.
+        settled = [wanted, shown, automatic], [brightness, one, every]
+        gr.on([wanted.change, shown.change], None, *settled, js=_SETTLE, trigger_mode="multiple")
         work: Any = {"concurrency_id": "darkroom", "show_progress": "minimal"}
         outputs = [comparison, panes, notices, shown]
         wanted.change(show, [visit, wanted], outputs, show_progress_on=comparison, **work)
-        settled = [wanted, shown, automatic], [brightness, one, every]
-        gr.on([wanted.change, shown.change], None, *settled, js=_SETTLE)
         for button in one, every:
             given = [visit, wanted, format, strip]
             button.click(partial(develop, button is every), given, [file, notices], **work)

@@ -66,4 +66,6 @@ def _metadata(data: bytes) -> Image.Exif:
     for box, tag in _CR3_DIRECTORIES.items():
         if data[4:8] == b"ftyp" and (at := data.find(box, 0, _HEAD)) > 0:
             tags[tag] = dict(parse(data[at + 4 : at + _HEAD]))
+            if tag == IFD.Exif and data.find(b"CMT3", 0, _HEAD) > 0:
+                tags[tag][Base.MakerNote] = b"CMT3"  # So that its loss is named.
     return tags
