@@ -48,6 +48,8 @@ class Photo:
     """The profile from which a CMYK file was converted, and to which it goes back."""
     bits: int | None = None
     """The file's own depth, where it is between 8 and 16."""
+    chroma: int = 420
+    """The resolution of colour in a HEIC or AVIF file: 420, 422 or 444."""
     exif: bytes = b""
     xmp: bytes = b""
     iptc: bytes = b""

@@ -138,7 +138,7 @@ def _default_quality(photo: Photo, format: Format) -> int:
     """
     if not (format.sized and photo.origin):
         return QUALITY
-    sample = Photo(_sample(photo.pixels), bits=photo.bits)
+    sample = Photo(_sample(photo.pixels), bits=photo.bits, chroma=photo.chroma)
     kept = len(photo.exif + photo.xmp + photo.icc + photo.iptc)
     room = (_GROWTH * photo.origin.size - kept) * sample.pixels.size / photo.pixels.size
 

@@ -23,6 +23,8 @@ from lle_lightning.media.photo_reader import read_photo
 from lle_lightning.media.photo_writer import write_photo
 
 PREVIEW_SIDE = 1152
+KEPT_ANSWERS = 6
+"""A browser may still be fetching one while the next few are made."""
 
 
 class Settings(NamedTuple):
@@ -37,10 +39,10 @@ class Visit:
     """What belongs to one browser tab."""
 
     photos: list[Path] = field(default_factory=list)
-    folders: dict[str, Path] = field(default_factory=dict)
+    folders: list[Path] = field(default_factory=dict)
 
     def forget(self) -> None:
-        for folder in self.folders.values():
+        for folder in self.folders:
             shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -77,7 +79,7 @@ class Darkroom:
     def view(self, visit: Visit, source: Path, settings: Settings, whole: bool) -> Answer:
         """Before and after. The plan is always the whole photo's, so a preview shows the result."""
         answer, enhancer = Answer(), self.load(settings.model)
-        folder = self._new_folder(visit, "view")
+        folder = self._new_folder(visit)
         paths = [folder / "before.png", folder / "after.png"]
         with _noting(answer, source):
             opened = self._open(source)
@@ -100,7 +102,7 @@ class Darkroom:
         strip_metadata: bool = False,
     ) -> Answer:
         """One file: the photo at full size, or a ZIP of several."""
-        answer, folder = Answer(), self._new_folder(visit, "download")
+        answer, folder = Answer(), self._new_folder(visit)
         enhance = partial(self.load(settings.model), **self._exposure(settings))
         for source in sources:
             target = renamed(source, format and ending_of(format))
@@ -130,12 +132,12 @@ class Darkroom:
             "brightness": settings.brightness if adjustable else None,
         }
 
-    def _new_folder(self, visit: Visit, purpose: str) -> Path:
-        """In place of the last one, under a name that no browser has cached."""
-        if purpose in visit.folders:
-            shutil.rmtree(visit.folders[purpose], ignore_errors=True)
-        visit.folders[purpose] = Path(mkdtemp(dir=self.scratch))
-        return visit.folders[purpose]
+    def _new_folder(self, visit: Visit) -> Path:
+        """In place of the oldest, under a name that no browser has cached."""
+        if len(visit.folders) == KEPT_ANSWERS:
+            shutil.rmtree(visit.folders.pop(0), ignore_errors=True)
+        visit.folders.append(Path(mkdtemp(dir=self.scratch)))
+        return visit.folders[-1]
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Running the page, and leaving nothing behind."""
 
+import atexit
 import os
+import shutil
 import signal
 import tempfile
 import threading
@@ -21,6 +23,7 @@ def serve(
         if stops and signal.getsignal(each) != signal.SIG_IGN:  # As nohup has it.
             signal.signal(each, lambda *_: stop.set())  # A second one cannot cut the removal short.
     with tempfile.TemporaryDirectory(prefix="lle-serve-", ignore_cleanup_errors=True) as scratch:
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)  # What work under way adds.
         os.environ["GRADIO_TEMP_DIR"] = scratch
         page = build_page(Darkroom(model, Path(scratch), device, network))
         try:

@@ -64,6 +64,7 @@ def _described(pixels: Any, file: Any, data: bytes) -> Photo:
         info.get("icc_profile") or b"",
         nclx and profiles.stated(nclx["color_primaries"], nclx["transfer_characteristics"]),
         bits=bits,
+        chroma=info.get("chroma") or Photo.chroma,
         exif=info.get("exif") or b"",
         xmp=info.get("xmp") or b"",
         iptc=items.pop("iptc", {}).get("data", b""),
@@ -111,6 +112,7 @@ def write_heic(photo: Photo, file: BinaryIO, quality: int) -> None:
         quality=quality,
         enc_params={"preset": "faster"},
         tile_size=_TILE,
+        chroma=photo.chroma,
         bit_depth=_stored_depth(photo),
         color_primaries=primaries,
         transfer_characteristics=transfer,
@@ -128,8 +130,10 @@ def write_avif(photo: Photo, file: BinaryIO, quality: int) -> None:
     if photo.pixels.dtype == np.uint8:
         encoded = io.BytesIO()
         exif = without_orientation(photo.exif)  # With one, Pillow would write the block anew.
-        metadata = {"icc_profile": photo.icc, "exif": exif, "xmp": photo.xmp}
-        as_image(photo).save(encoded, "AVIF", quality=quality, speed=_AVIF_SPEED, **metadata)
+        options: dict[str, Any] = {"icc_profile": photo.icc, "exif": exif, "xmp": photo.xmp}
+        if photo.mode.startswith("RGB"):
+            options["subsampling"] = ":".join(str(photo.chroma))
+        as_image(photo).save(encoded, "AVIF", quality=quality, speed=_AVIF_SPEED, **options)
         data = bytearray(encoded.getbuffer())
     else:
         data = _deep_avif(photo, quality)

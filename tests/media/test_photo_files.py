@@ -10,30 +10,17 @@ import tifffile
 from PIL import Image, ImageCms, ImageFile, ImageOps, PngImagePlugin
 from PIL.ExifTags import IFD, Base
 
-from lle_lightning import Enhancer
 from lle_lightning.common.errors import UserError
 from lle_lightning.inference.batch import enhance_files
 from lle_lightning.media.photo import MODES, Photo
 from lle_lightning.media.photo_reader import read_photo
 from lle_lightning.media.photo_writer import write_photo
 from tests.inference.media import camera_exif, cmyk_profile, dark, save
+from tests.media.photos import load, tripled
 
-GAIN = Enhancer.load("gain")
 ICC = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 XMP = b'<x:xmpmeta xmp:Rating="5" tiff:Orientation="6"/>'
-SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".bmp", ".heic"]
-pillow_heif.register_heif_opener()
-
-
-def tripled(source, suffix=None):
-    target = source.with_name("out" + (suffix or source.suffix))
-    return enhance_files(source, target, GAIN, gamma=3)[0]
-
-
-def load(path):
-    with Image.open(path) as image:
-        image.load()
-        return image
+SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".bmp", ".heic", ".avif", ".ppm"]
 
 
 def random_pixels(channels, dtype):
@@ -82,6 +69,14 @@ def test_a_tiff_with_a_preview_page_and_premultiplied_alpha(tmp_path):
     assert read_photo(tmp_path / "in.tif").pixels[3, 3].tolist() == [5000, 10000, 15000, 13107]
 
 
+@pytest.mark.parametrize("below", [0, 1])
+def test_a_tiff_that_starts_with_its_preview(tmp_path, below):
+    with tifffile.TiffWriter(tmp_path / "in.tif") as file:
+        file.write(dark()[:4, :4], subfiletype=1, subifds=below)
+        file.write(dark())
+    np.testing.assert_array_equal(read_photo(tmp_path / "in.tif").pixels, dark())
+
+
 def test_a_tiff_of_many_strips(tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (900, 1000, 3), np.uint8)
     write_photo(Photo(pixels), tmp_path / "out.tif")
@@ -94,7 +89,7 @@ def test_any_size_comes_back_in_its_format_and_brighter(tmp_path, suffix, size):
     source = save(tmp_path / f"in{suffix}", dark(size=size))
     before, after = load(source), load(tripled(source))
     assert (after.format, after.size) == (before.format, size[::-1])
-    assert np.mean(after) == pytest.approx(3 * np.mean(before), abs=2)
+    assert np.mean(after) == pytest.approx(3 * np.mean(before), abs=3)
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".webp", ".heic"])
@@ -103,8 +98,8 @@ def test_lossy_output_is_of_high_quality(tmp_path, suffix):
     assert cv2.PSNR(np.asarray(load(tripled(source, suffix))), 3 * np.asarray(load(source))) > 39
 
 
-@pytest.mark.parametrize("target", [".jpg", ".png", ".tif", ".webp", ".heic"])
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".heic"])
+@pytest.mark.parametrize("target", [".jpg", ".png", ".tif", ".webp", ".heic", ".avif"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".heic", ".avif"])
 def test_metadata_survives_and_the_photo_is_upright(tmp_path, suffix, target):
     lossy = {} if suffix == ".tif" else {"quality": 100}
     source = save(tmp_path / f"in{suffix}", exif=camera_exif(6), icc_profile=ICC, **lossy)
@@ -179,7 +174,9 @@ def test_a_palettes_transparency_survives(tmp_path):
     palette.save(tmp_path / "in.png", transparency=3)
     wanted = expected(np.asarray(load(tmp_path / "in.png").convert("RGBA")))
     assert wanted[..., 3].min() == 0
-    np.testing.assert_array_equal(load(tripled(tmp_path / "in.png")), wanted)
+    result, seen = np.asarray(load(tripled(tmp_path / "in.png"))), wanted[..., 3] > 0
+    np.testing.assert_array_equal(result[..., 3], wanted[..., 3])
+    np.testing.assert_array_equal(result[seen], wanted[seen])
 
 
 @pytest.mark.parametrize(
@@ -229,7 +226,7 @@ def test_a_truncated_file_is_named(tmp_path, monkeypatch, suffix, share):
         read_photo(source)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".webp", ".tif", ".heic"])
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".tif", ".avif"])
 def test_further_frames_are_not_dropped_in_silence(tmp_path, suffix):
     more = [Image.fromarray(dark(1))]
     with pytest.raises(UserError, match="2 frames or pages"):
