@@ -90,7 +90,7 @@ def test_pairs_go_by_key_through_prefixes_case_and_litter(tmp_path):
         ("low/stray.png", r"only in .*low: stray\.png"),
         ("high/stray.png", r"only in .*high: stray\.png"),
         ("low/1.jpg", r"1\.jpg and 1\.png"),
-        ("low/phone.HEIC", r"Convert .* phone\.HEIC"),
+        ("low/phone.JXL", r"Convert .* phone\.JXL"),
     ],
 )
 def test_ambiguous_folders_name_the_cause(extra, message, tmp_path):

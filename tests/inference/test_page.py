@@ -20,7 +20,13 @@ from playwright.sync_api import expect, sync_playwright
 from lle_lightning import Enhancer
 from lle_lightning.common.errors import UserError
 from lle_lightning.inference.batch import enhance_files
-from lle_lightning.inference.page.darkroom import KEPT_ANSWERS, PREVIEW_SIDE, Darkroom, Settings, Visit
+from lle_lightning.inference.page.darkroom import (
+    KEPT_ANSWERS,
+    PREVIEW_SIDE,
+    Darkroom,
+    Settings,
+    Visit,
+)
 from lle_lightning.inference.page.server import serve
 from tests.inference.media import camera_exif, dark, save
 

@@ -39,7 +39,7 @@ class Visit:
     """What belongs to one browser tab."""
 
     photos: list[Path] = field(default_factory=list)
-    folders: list[Path] = field(default_factory=dict)
+    folders: list[Path] = field(default_factory=list)
 
     def forget(self) -> None:
         for folder in self.folders:

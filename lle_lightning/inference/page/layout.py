@@ -163,7 +163,14 @@ def build_page(darkroom: Darkroom) -> gr.Blocks:
         model.change(controls, model, [automatic, brightness])
         brightness.input(None, None, automatic, js="() => false")
         inputs: list[Any] = [photo, model, strength, automatic, brightness, whole]
-        gr.on([each.change for each in inputs], None, inputs, wanted, js=_WANT, trigger_mode="multiple")
+        gr.on(
+            [each.change for each in inputs],
+            None,
+            inputs,
+            wanted,
+            js=_WANT,
+            trigger_mode="multiple",
+        )
         # Before `show`, since the listeners of one event run in turn.
         settled = [wanted, shown, automatic], [brightness, one, every]
         gr.on([wanted.change, shown.change], None, *settled, js=_SETTLE, trigger_mode="multiple")
