@@ -13,14 +13,13 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import replacing
 from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.inference.overlap import overlapped
-from lle_lightning.inference.steady import Steadier
+from lle_lightning.inference.video_enhancer import VideoEnhancer
 from lle_lightning.media.video_formats import VideoOptions
 from lle_lightning.media.video_reader import Frame, VideoReader, open_video
 from lle_lightning.media.video_writer import VideoWriter
 
 Report = Callable[[int, int | None], None]
 """Hears how many frames are written, and roughly of how many."""
-Enhance = Callable[[NDArray[Any], float], NDArray[Any]]
 
 
 def enhance_clip(
@@ -32,29 +31,20 @@ def enhance_clip(
     report: Report = lambda done, total: None,
 ) -> list[str]:
     """`exposure` has `Enhancer`'s keywords. Returns notes on what was converted or dropped."""
-    return _run(source, target, lambda pixels: enhancer(pixels, **exposure), options, report)
-
-
-def enhance_video(source: Path, target: Path, enhance: Any, report: Report) -> None:
-    _run(source, target, enhance, VideoOptions(), report)
-
-
-def _run(
-    source: Path, target: Path, plain: Any, options: VideoOptions, report: Report
-) -> list[str]:
-    steady = Steadier()
     try:
         with open_video(source) as container, replacing(target) as partial:
             reader = VideoReader(container, options)
             with closing(VideoWriter(partial, target.suffix.lower(), reader, options)) as writer:
-                _stream(reader, lambda dark, at: steady(dark, plain(dark), at), writer, report)
+                _stream(reader, VideoEnhancer(enhancer, **exposure), writer, report)
                 return writer.finish()
     except (av.FFmpegError, UserError) as error:
         cause = f"{error.strerror}." if isinstance(error, av.FFmpegError) else error
         raise UserError(f"Cannot enhance {source}: {cause}") from error
 
 
-def _stream(reader: VideoReader, enhance: Enhance, writer: VideoWriter, report: Report) -> None:
+def _stream(
+    reader: VideoReader, enhance: VideoEnhancer, writer: VideoWriter, report: Report
+) -> None:
     hdr, written = reader.hdr, count(1)
 
     def work(read: tuple[Frame, NDArray[Any]]) -> tuple[Frame, NDArray[Any]]:

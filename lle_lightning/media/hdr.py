@@ -1,8 +1,9 @@
 """HDR pixels (BT.2100's PQ and HLG) as a model trained on sRGB photos should see them.
 
-The working space is the light on a screen, with HDR's reference white as white, under sRGB's
-curve. A pixel above white is scaled down to it, which keeps its hue, and is scaled up by as much
-on the way back. So shadows are lifted as in SDR, and lamps keep the brightness that they had.
+The working space is the light on a screen, with HDR's reference white as white, under the curve
+that the same picture would have in SDR. A pixel above white is scaled down to it, which keeps its
+hue, and is scaled up by as much on the way back. So shadows are lifted as in SDR, and lamps keep
+the brightness that they had.
 """
 
 from collections.abc import Callable
@@ -48,16 +49,18 @@ class Hdr:
 
     transfer: int
     primaries: int = BT2020
+    is_video: bool = False
+    """SDR video is shown with BT.1886's curve, whose shadows are far deeper than sRGB's."""
 
     @classmethod
-    def of(cls, transfer: int, primaries: int = BT2020) -> Self | None:
+    def of(cls, transfer: int, primaries: int = BT2020, is_video: bool = False) -> Self | None:
         """`None` for SDR."""
-        return cls(transfer, primaries) if transfer in (PQ, HLG) else None
+        return cls(transfer, primaries, is_video) if transfer in (PQ, HLG) else None
 
     def to_working(self, pixels: Pixels) -> Pixels:
         def convert(band: Pixels) -> Pixels:
             light = self.light(band)
-            return _encode(light / _peak(light).clip(1), _srgb_signal)
+            return _encode(light / _peak(light).clip(1), self._sdr_signal)
 
         return _in_bands(convert, pixels)
 
@@ -65,21 +68,26 @@ class Hdr:
         """`enhanced` is in the working space; `original`, which has the highlights, in HDR."""
 
         def convert(band: Pixels, before: Pixels) -> Pixels:
-            return self.signal(_decode(band, _srgb_light) * _peak(self.light(before)).clip(1))
+            light = _decode(band, _video_light if self.is_video else _srgb_light)
+            return self.signal(light * _peak(self.light(before)).clip(1))
 
         return _in_bands(convert, enhanced, original)
 
     def to_srgb(self, pixels: Pixels) -> Pixels:
-        """For a format that cannot hold HDR: sRGB's primaries and curve, with soft highlights."""
+        """For a format that cannot hold HDR: SDR with sRGB's primaries and soft highlights."""
         matrix = np.array(_TO_BT709.get(self.primaries, np.eye(3)), np.float32)
 
         def convert(band: Pixels) -> Pixels:
             light = self.light(band) @ matrix.T
             peak = _peak(light).clip(_KNEE)
             fitted = 1 - (1 - _KNEE) ** 2 / (peak + 1 - 2 * _KNEE)
-            return _encode(light * (fitted / peak), _srgb_signal)
+            return _encode(light * (fitted / peak), self._sdr_signal)
 
         return _in_bands(convert, pixels)
+
+    @property
+    def _sdr_signal(self) -> Curve:
+        return _video_signal if self.is_video else _srgb_signal
 
     def light(self, pixels: Pixels) -> Light:
         """What a screen shows; for HLG, the reference screen of 1,000 nits."""
@@ -140,6 +148,14 @@ def _srgb_light(signal: NDArray[Any]) -> Light:
 
 def _srgb_signal(light: Light) -> NDArray[Any]:
     return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def _video_light(signal: NDArray[Any]) -> Light:
+    return np.asarray(signal**2.4)
+
+
+def _video_signal(light: Light) -> NDArray[Any]:
+    return light ** (1 / 2.4)
 
 
 def _pq_light(signal: NDArray[Any]) -> Light:

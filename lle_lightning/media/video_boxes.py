@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 _TAGS = (b"meta", b"udta")
+_STRUCTURE = b"ftyp moov mdat moof mfra sidx ssix styp free skip wide pdin".split()
 
 
 def copy_tags(source: Path, target: Path) -> None:
@@ -23,6 +24,13 @@ def copy_tags(source: Path, target: Path) -> None:
         file.seek(start)
         file.write(struct.pack(">I4s", 8 + len(body), b"moov") + body)
         file.truncate()
+
+
+def further_boxes(source: Path) -> set[str]:
+    """The kinds of those outside the movie, such as Sony's XML or Samsung's slow motion marks."""
+    with source.open("rb") as file:
+        kinds = {box[0] for box in _boxes(file, 0, file.seek(0, io.SEEK_END))}
+    return {kind.decode() for kind in kinds if kind.isalnum() and kind not in _STRUCTURE}
 
 
 def _boxes(file: BinaryIO, at: int, end: int) -> Iterator[tuple[bytes, int, int, int]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from av.stream import Disposition
 
+from lle_lightning.media.video_boxes import further_boxes
 from lle_lightning.media.video_reader import VideoReader, main_track, open_video
 
 _OF_THE_ENCODING = re.compile(
@@ -89,6 +90,7 @@ def _every_tag(container: Any) -> set[str]:
         with open_video(Path(container.name), export_all="1", export_xmp="1") as again:
             private = again.metadata.keys() - container.metadata.keys()
         names |= {ascii(name)[1:-1].split("-")[0] for name in private}
+        names |= further_boxes(Path(container.name))
     return names
 
 

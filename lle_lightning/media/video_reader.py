@@ -93,7 +93,7 @@ class VideoReader:
             there = f" in that time range; it lasts {stated:.1f} seconds"
             raise UserError(f"it has no frames{there if options.start or options.end else ''}.")
         self.first = first
-        self.hdr = Hdr.of(first.color_trc, first.color_primaries)
+        self.hdr = Hdr.of(first.color_trc, first.color_primaries, is_video=True)
         self.deep = self.hdr is not None or first.format.components[0].bits > 8
         if first.interlaced_frame:  # Each field becomes a frame.
             self.rate = Fraction(decoder.framerate or self.video.average_rate or self.rate) * 2

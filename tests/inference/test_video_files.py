@@ -255,10 +255,11 @@ def test_a_makers_own_boxes_stay_where_they_were(tmp_path):
         tmp_path / "in.mp4", STILL, setup=tagged({"location": "+48.1374+011.5755/"})
     )
     data = source.read_bytes().replace(b"loci", b"smta")
-    source.write_bytes(data)
+    source.write_bytes(data + b"\0\0\0\x08sefd")
     target, notes = enhanced(source)
-    assert (target.read_bytes().endswith(data[data.rindex(b"udta") - 4 :]), notes) == (True, [])
-    assert enhanced(source, ".mkv")[1] == ["dropped tags (smta)."]
+    assert target.read_bytes().endswith(data[data.rindex(b"udta") - 4 :])
+    assert notes == ["dropped tags (sefd)."]
+    assert enhanced(source, ".mkv")[1] == ["dropped tags (sefd, smta)."]
 
 
 def test_tags_that_a_container_cannot_hold_are_named(tmp_path):
@@ -359,7 +360,7 @@ def test_hdr_in_a_codec_of_8_bits_becomes_sdr(tmp_path):
     grey = [np.full((40, 48, 3), 89, np.uint8)] * 2  # 18 nits
     source = write_clip(tmp_path / "in.mp4", grey, pixels="yuv420p10le", setup=hdr10)
     target, notes = enhanced(source, ".avi")
-    assert read_clip(target)[0].to_ndarray(format="rgb24").mean() == pytest.approx(83, abs=3)
+    assert read_clip(target)[0].to_ndarray(format="rgb24").mean() == pytest.approx(93, abs=3)
     assert notes[0] == "converted to SDR at 8 bits, to fit mpeg4."
 
 
@@ -422,7 +423,7 @@ def test_bad_options_are_refused(bad):
 
 def test_a_recorded_broadcast_that_breaks_off_is_enhanced_and_named(tmp_path):
     source = write_clip(tmp_path / "in.ts", flickering())
-    source.write_bytes(source.read_bytes()[: source.stat().st_size * 2 // 3])
+    source.write_bytes(source.read_bytes()[: source.stat().st_size // 282 * 188 - 1])
     target, notes = enhanced(source)
     assert 20 < len(read_clip(target)) < 50
     assert notes == ["it is damaged or cut short; enhanced what could be decoded."]

@@ -1,0 +1,1 @@
+"""What makes a run of frames more than separate photos."""
