@@ -74,7 +74,7 @@ class VideoReader:
         if (dolby := decoder.coded_side_data.get("dovi_conf")) and not dolby[_DOLBY_COMPATIBILITY]:
             raise UserError("it is Dolby Vision alone. Export it as HDR10 or HLG.")
         decoder.thread_type = "AUTO"
-        self.rate = Fraction(self.video.guessed_rate or self.video.average_rate or 25)
+        self.rate = Fraction(self.video.average_rate or self.video.guessed_rate or 25)
         self.time_base = Fraction(self.video.time_base)
         tracks = self.video, *container.streams.audio
         zero = max(Fraction(0), min((s.start_time or 0) * Fraction(s.time_base) for s in tracks))
@@ -96,7 +96,7 @@ class VideoReader:
         self.hdr = Hdr.of(first.color_trc, first.color_primaries, is_video=True)
         self.deep = self.hdr is not None or first.format.components[0].bits > 8
         if first.interlaced_frame:  # Each field becomes a frame.
-            self.rate = Fraction(decoder.framerate or self.video.average_rate or self.rate) * 2
+            self.rate = Fraction(decoder.framerate or self.rate) * 2
             self.time_base /= 2
         seconds = min(stated, options.end or math.inf) - options.start
         self.total = max(0, round(seconds * self.rate)) or None

@@ -69,7 +69,9 @@ class VideoWriter:
         self.video = self.container.add_stream(ENCODERS[codec], reader.rate, options)
         self.video.metadata.update(metadata.track_tags(reader.video, self.options.strip_metadata))
         encoder = self.video.cctx
-        self._tick = 1 / reader.rate if self.kind == "avi" else reader.time_base
+        self._tick = reader.time_base
+        if self.kind == "avi":  # It has a slot for every tick, so uneven frames get the fewest.
+            self._tick = 1 / max(reader.rate, Fraction(min(reader.video.guessed_rate or 0, 120)))
         if codec == "mpeg4" and self._tick.denominator > _MPEG4_TICKS:
             self._tick = max(self._tick, Fraction(1, 60_000)).limit_denominator(_MPEG4_TICKS)
         encoder.time_base = self.video.time_base = self._tick
