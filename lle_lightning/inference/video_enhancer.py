@@ -100,7 +100,8 @@ class VideoEnhancer:
         else:
             steadied = self._shot.steady(_colours(frame), cells, elapsed)
             count = 3 if frame.shape[2] >= 3 else 1
-            frame = np.dstack([steadied[..., :count], frame[..., count:]])
+            whole = frame.shape[2] == 3
+            frame = steadied if whole else np.dstack([steadied[..., :count], frame[..., count:]])
             afresh, self._emerging = self._emerging and self._shot.light.step < FADING_IN, False
         bright = self._render(frame, elapsed, self._shot.light.lag, afresh)
         self._shot.note_lift(_colours(frame), _colours(bright))
@@ -110,9 +111,8 @@ class VideoEnhancer:
         self, frame: NDArray[Any], elapsed: float, dimming: float, afresh: bool
     ) -> NDArray[Any]:
         plan = self.enhancer.plan(frame, **self._wish)
-        small = thumbnail(torch.from_numpy(_colours(frame)).permute(2, 0, 1)[None]).to(
-            self.enhancer.device
-        )
+        planes = torch.from_numpy(_colours(frame)).permute(2, 0, 1)[None]
+        small = thumbnail(planes).to(self.enhancer.device)
         if plan.prior is not None:
             plan = self._exposure.follow(plan, small, elapsed, dimming, afresh)
             return self.enhancer.render(frame, plan)

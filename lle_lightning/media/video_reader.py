@@ -16,8 +16,8 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from lle_lightning.common.errors import UserError
+from lle_lightning.media.formats import require_size
 from lle_lightning.media.hdr import Hdr
-from lle_lightning.media.photo_reader import require_size
 from lle_lightning.media.video_formats import VIDEOS, VideoOptions
 from lle_lightning.media.video_packets import packets
 
@@ -84,6 +84,7 @@ class VideoReader:
         self.end = math.inf if options.end is None else float(zero) + options.end
         self.path = Path(container.name)
         self.waiting: list[Any] = []
+        self.deinterlaced = False
         is_stream = container.format.name == "mpegts"
         self.patched: bool = is_stream and all(container.size % size for size in _STREAM_PACKETS)
         """Whether damage was passed over or covered up."""
@@ -148,6 +149,7 @@ class VideoReader:
         frames = itertools.chain([self.first], self._decoded)
         for frame in frames:
             if frame.interlaced_frame:
+                self.deinterlaced = True
                 rest = itertools.chain([frame], frames)
                 yield from _deinterlaced(rest, frame, every_field=frame is self.first)
             else:

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -57,12 +58,18 @@ class _Sound(_Copy):
         stream.cctx.bit_rate = channels * min(_BITS_PER_CHANNEL, 4 * rate)
         if codec.name == "flac" and self.source.cctx.format.bits > 16:
             stream.cctx.format = "s32"
-        self._resampler = av.AudioResampler(stream.cctx.format, stream.cctx.layout, rate)
+        self._form: Any = None
         self._due: int | None = None
         return stream
 
     def write(self, packet: Any) -> None:
         for decoded in self.source.decode(packet):
+            form = decoded.format.name, decoded.layout.name, decoded.sample_rate
+            if form != self._form:  # A broadcast switches between stereo and surround.
+                self._encode(None)
+                wanted = self.stream.cctx
+                self._resampler = av.AudioResampler(wanted.format, wanted.layout, wanted.rate)
+                self._form = form
             self._encode(decoded)
 
     def finish(self) -> None:
@@ -71,7 +78,7 @@ class _Sound(_Copy):
         self.output.mux(self.stream.encode(None))
 
     def _encode(self, decoded: Any) -> None:
-        for frame in self._resampler.resample(decoded):
+        for frame in self._resampler.resample(decoded) if self._form else ():
             # Containers round their clocks, so count samples, and follow only a real gap.
             stated = round((frame.time or 0) * frame.sample_rate)
             if self._due is None or stated > self._due + frame.sample_rate // 10:
@@ -136,7 +143,13 @@ class SideTracks:
                         continue
                     packet.duration = round((length_of(packet) + at) / Fraction(packet.time_base))
                     shift(packet, -at)
-                track.write(packet)
+                try:
+                    track.write(packet)
+                except av.InvalidDataError:
+                    if (
+                        lost := f"damaged parts of a {_describe(track.source)}"
+                    ) not in self.left_out:
+                        self.left_out.append(lost)
 
     def finish(self) -> None:
         for track in self._tracks.values():
@@ -207,10 +220,11 @@ def _survives(source: Any, samples: list[Any], opener: Opener) -> bool:
 
 
 def _decodes(source: Any, samples: list[Any]) -> bool:
-    try:
-        return any(source.decode(packet) for packet in samples)
-    except av.FFmpegError:
-        return False
+    for packet in samples:
+        with suppress(av.FFmpegError):  # A recorded broadcast begins in the middle of one.
+            if source.decode(packet):
+                return True
+    return not samples and source.cctx.sample_rate > 0
 
 
 def _are_text(samples: list[Any]) -> bool:

@@ -102,9 +102,7 @@ class VideoWriter:
         shape = _turned(np.empty((first.height, first.width, 0)), self._turn).shape
         encoder.height, encoder.width = shape[:2]
         if aspect := self.reader.video.sample_aspect_ratio:
-            encoder.sample_aspect_ratio = Fraction(aspect) ** (
-                -1 if _is_sideways(self._turn) else 1
-            )
+            encoder.sample_aspect_ratio = 1 / aspect if _is_sideways(self._turn) else aspect
 
     def write(self, frame: Frame, pixels: NDArray[Any]) -> None:
         """`pixels` take the place of `frame`'s own."""
@@ -151,8 +149,9 @@ class VideoWriter:
 
     def _notes(self) -> list[str]:
         notes = self.sides.notes.copy()
-        if self.reader.first.interlaced_frame:
-            notes.append("deinterlaced, to a frame for each field.")
+        if self.reader.deinterlaced:
+            doubled = ", to a frame for each field" * self.reader.first.interlaced_frame
+            notes.append(f"deinterlaced{doubled}.")
         if self.reader.patched:
             notes.append("it is damaged or cut short; enhanced what could be decoded.")
         if self._loses_depth:

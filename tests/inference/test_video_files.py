@@ -229,6 +229,11 @@ def test_sound_in_an_unknown_codec_is_named(tmp_path):
     assert note.startswith("dropped sound track")
 
 
+def test_a_subtitle_that_cannot_be_read_is_named(tmp_path):
+    source = write_clip(tmp_path / "in.mkv", STILL, setup=side_track("subrip", b"Gr\xfc\xdfe"))
+    assert enhanced(source, ".mp4")[1][-1] == "dropped damaged parts of a subtitle track (subrip)."
+
+
 def test_a_second_video_track_is_named(tmp_path):
     def rear(video):
         second = video.container.add_stream("mpeg4", 25, width=16, height=16)
