@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,8 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.common.extras import needs_opencv
 from lle_lightning.common.paths import DEFAULT_MODEL, weights_path
 from lle_lightning.common.terminal import say, some
-from lle_lightning.inference.destinations import default_out, ending_of, make_plan
+from lle_lightning.inference.destinations import make_plan
+from lle_lightning.inference.naming import default_out, ending_of
 from lle_lightning.inference.outcome import Incomplete as Incomplete
 from lle_lightning.inference.outcome import Outcome
 from lle_lightning.media.video_formats import VideoOptions
@@ -56,9 +58,12 @@ def enhance_files(
     ending = None if format is None else ending_of(format)
     given = [inputs] if isinstance(inputs, str | Path) else inputs
     paths = [Path(path).expanduser() for path in given]
+    tell = partial(say, style="yellow") if progress else partial(warnings.warn, stacklevel=2)
     if out is None:
         out = default_out(paths, ending)
-        paths = [path for path in paths if path != Path(out)]  # From `lle enhance *`, run again.
+        if Path(out) in paths:  # From `lle enhance *`, run again.
+            paths.remove(Path(out))
+            tell(f"Left out {out}, which is where the outputs go.")
     plan = make_plan(paths, out, ending, compare, overwrite, skip_existing)
     if progress and plan.strays:
         say(f"Left out, as of no known kind: {some([str(path) for path in plan.strays])}.")
@@ -81,10 +86,7 @@ def enhance_files(
         runner.run(plan.tasks, progress)
 
     for line in outcome.losses():
-        if progress:
-            say(line, "yellow")
-        else:
-            warnings.warn(line, stacklevel=2)
+        tell(line)
     if outcome.failed:
         raise Incomplete(outcome)
     if progress:

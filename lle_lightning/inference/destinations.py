@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lle_lightning.common.errors import UserError
+from lle_lightning.inference.naming import KNOWN, renamed, with_endings
 from lle_lightning.media.formats import DEVELOPED, PHOTOS, RAWS, READABLE, UNREAD_PHOTOS, kind_of
 from lle_lightning.media.video_formats import VIDEOS
 
 MARKER = ".lle-output"
 """Marks an output folder inside an input folder, so that its files are not taken for inputs."""
 _NOT_THE_USERS = (".", "__MACOSX", "@eaDir")
-_KNOWN = (*READABLE, *VIDEOS)
 _UNREAD_VIDEOS = (
     *(".mpg", ".mpeg", ".m2v", ".m2t", ".vob", ".mod", ".tod", ".wmv", ".asf", ".ogv", ".mxf"),
     *(".dv", ".3g2", ".f4v", ".qt", ".rm", ".rmvb", ".divx", ".h264", ".h265", ".264", ".hevc"),
@@ -21,7 +21,6 @@ _UNREAD_VIDEOS = (
 )
 _SIDECARS = (".thm",)
 """A camera's own thumbnail of a clip."""
-DEFAULT_FOLDER = "enhanced"
 
 
 @dataclass(frozen=True)
@@ -62,34 +61,7 @@ def require_free(path: Path, overwrite: bool) -> None:
     if path.is_dir():
         raise UserError(f"{path} is a folder, so no file can take that name.")
     if os.path.lexists(path) and not overwrite:
-        raise UserError(f"{path} exists. Give --overwrite to replace it, or --skip-existing.")
-
-
-def ending_of(format: str) -> str:
-    ending = f".{format.lower().removeprefix('.')}"
-    if ending not in PHOTOS | VIDEOS:
-        known = ", ".join(name[1:] for name in PHOTOS | VIDEOS)
-        raise UserError(f"format must be one of {known}, not {format!r}.")
-    return ending
-
-
-def default_out(inputs: Sequence[Path], ending: str | None = None) -> str:
-    """NAME_enhanced beside a lone file or folder; otherwise a folder in the current one."""
-    if len(inputs) != 1 or inputs[0].name in ("", ".."):
-        return DEFAULT_FOLDER + os.sep
-    if inputs[0].is_dir():
-        return f"{inputs[0]}_enhanced{os.sep}"
-    if inputs[0].suffix.lower() not in _KNOWN:
-        return DEFAULT_FOLDER + os.sep
-    return str(renamed(inputs[0].with_stem(f"{inputs[0].stem}_enhanced"), ending))
-
-
-def renamed(path: Path, ending: str | None) -> Path:
-    """A photo's ending applies to photos, and a video's to clips. Raw cannot stay raw."""
-    own = path.suffix.lower()
-    if ending in (VIDEOS if own in VIDEOS else PHOTOS) and ending != own:
-        return path.with_suffix(ending or own)
-    return path.with_suffix(DEVELOPED) if own in RAWS else path
+        raise UserError(f"{path} exists. Give --overwrite to replace it.")
 
 
 def make_plan(
@@ -106,7 +78,7 @@ def make_plan(
     one_file = len(inputs) == 1 and not inputs[0].is_dir()
     is_folder = out.is_dir() or (names_folder and not out.exists())
     to_file = one_file and bool(out.suffix) and not is_folder
-    if not (to_file or is_folder) and (out.exists() or out.suffix.lower() in _KNOWN):
+    if not (to_file or is_folder) and (out.exists() or out.suffix.lower() in KNOWN):
         raise UserError(f"{out} names a file, but here the output has to be a folder.")
     kinds = PHOTOS | VIDEOS
     if to_file and kinds.get(renamed(out, ending).suffix.lower()) != kinds.get(out.suffix.lower()):
@@ -121,7 +93,7 @@ def make_plan(
                 plan.marker = out / MARKER
         elif not given.is_file():
             plan.problems[given] = f"There is no file or folder {given}."
-        elif given.suffix.lower() in _KNOWN or to_file:
+        elif given.suffix.lower() in KNOWN or to_file:
             pairs.append((given, out if to_file else out / given.name))
         else:
             _leave_out(given, plan)
@@ -129,7 +101,7 @@ def make_plan(
         where = inputs[0] if len(inputs) == 1 else "the inputs"
         raise UserError(f"No photo or video in {where}. Known: {', '.join(kinds)} and raw.")
 
-    tasks = [_task(*pair, compare) for pair in (pairs if to_file else _with_endings(pairs, ending))]
+    tasks = [_task(*pair, compare) for pair in (pairs if to_file else with_endings(pairs, ending))]
     if compare and tasks and all(task.is_video for task in tasks):
         raise UserError("--compare is for photos, not for video.")
     _require_no_clash(tasks)
@@ -144,16 +116,6 @@ def make_plan(
         except UserError as error:
             plan.problems[task.source] = str(error)
     return plan
-
-
-def _with_endings(pairs: list[tuple[Path, Path]], ending: str | None) -> list[tuple[Path, Path]]:
-    """Where a.dng and a.jpg would both become a.jpg, the first becomes a.dng.jpg."""
-    targets = [renamed(target, ending) for _, target in pairs]
-    takers = Counter(str(target).casefold() for target in targets)
-    for at, ((_, old), new) in enumerate(zip(pairs, targets, strict=True)):
-        if new != old and takers[str(new).casefold()] > 1:
-            targets[at] = old.with_name(old.name + new.suffix)
-    return [(source, target) for (source, _), target in zip(pairs, targets, strict=True)]
 
 
 def _leave_out(path: Path, plan: Plan) -> None:
@@ -202,7 +164,7 @@ def _walk(folder: Path, out: Path, plan: Plan, above: tuple[Path, ...] = ()) -> 
                 continue
             if path.is_dir():
                 yield from _walk(path, out, plan, (*above, real))
-            elif path.suffix.lower() not in _KNOWN:
+            elif path.suffix.lower() not in KNOWN:
                 _leave_out(path, plan)
             elif path.is_file():
                 yield path

@@ -9,10 +9,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import IFD, TAGS, Base
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from lle_lightning.media.photo import Photo
 
 PREFIX = b"Exif\0\0"
+_DAMAGE = (
+    *(SyntaxError, struct.error, ValueError, TypeError, LookupError, AttributeError),
+    *(ArithmeticError, OSError, RecursionError),
+)
+"""What Pillow raises for a tag that is not as the standard says."""
 _DESCRIPTIVE = (
     *(Base.ImageDescription, Base.Make, Base.Model, Base.Software, Base.DateTime, Base.Artist),
     *(Base.Copyright, Base.DocumentName, Base.Rating, Base.RatingPercent, IFD.Exif, IFD.GPSInfo),
@@ -33,7 +39,7 @@ _STEPS = {2: (1, -1), 3: (-1, -1), 4: (-1, 1), 5: (1, 1), 6: (-1, 1), 7: (-1, -1
 def parse(exif: bytes) -> Image.Exif:
     """As much as is sound of a block."""
     tags = Image.Exif()
-    with suppress(SyntaxError, struct.error):
+    with suppress(*_DAMAGE):
         tags.load(exif)
     return tags
 
@@ -44,13 +50,23 @@ def descriptive(tags: Image.Exif) -> Image.Exif:
     kept.endian = tags.endian
     for tag in _DESCRIPTIVE:
         if tag in tags:
-            is_link = tag in (IFD.Exif, IFD.GPSInfo) and not isinstance(tags[tag], dict)
-            kept[tag] = tags.get_ifd(tag) if is_link else tags[tag]
-    if isinstance(tags.get(IFD.Exif), dict):
-        kept[IFD.Exif].pop(IFD.Interop, None)  # A link into a block that is not at hand.
-    elif IFD.Interop in kept.get(IFD.Exif, ()):
-        kept[IFD.Exif][IFD.Interop] = tags.get_ifd(IFD.Interop)
+            _copy(tags, tags, tag, kept, None)
     return kept
+
+
+def _copy(tags: Image.Exif, source: Any, tag: int, target: Any, group: int | None) -> None:
+    """Unless it is damaged: one tag that Pillow cannot write would cost the whole photo."""
+    with suppress(*_DAMAGE):
+        value = source[tag]
+        if tag in (IFD.Exif, IFD.GPSInfo, IFD.Interop):
+            directory, value = value if isinstance(value, dict) else tags.get_ifd(tag), {}
+            for each in directory:
+                _copy(tags, directory, each, value, tag)
+        else:
+            trial = ImageFileDirectory_v2(group=group)
+            trial[tag] = value
+            trial.tobytes()
+        target[tag] = value
 
 
 def others(tags: Image.Exif) -> tuple[str, ...]:

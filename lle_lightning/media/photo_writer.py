@@ -3,13 +3,11 @@
 import bisect
 import io
 import math
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import cv2
 import numpy as np
 from PIL.ExifTags import IFD, Base
 
@@ -84,7 +82,9 @@ def write_photo(photo: Photo, path: str | Path, quality: int | None = None) -> l
         with pillow.strict(), replacing(path) as partial, partial.open("wb") as file:
             photo, lost = _fitted(photo, kind)
             FORMATS[kind].encode(photo, file, quality or _default_quality(photo, FORMATS[kind]))
-    except (OSError, RuntimeError, ValueError, SyntaxError, struct.error, cv2.error) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # Encoders refuse with a dozen different types.
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise UserError(f"Cannot write {path}: {cause}.") from error
     return list(dict.fromkeys(lost))
@@ -114,10 +114,12 @@ def _fitted(photo: Photo, kind: str) -> tuple[Photo, list[str]]:
     elif photo.depth == 16 and FORMATS[kind].sized:
         lost.append("depth beyond 10 bits")
 
+    if kind in ("TIFF", "AVIF") and not exif.parse(photo.exif):  # These must understand it.
+        holds.remove("exif")
     if kind == "TIFF":
         tags = exif.parse(photo.exif)
         lost += exif.others(tags)
-        if Base.MakerNote in tags.get_ifd(IFD.Exif):
+        if Base.MakerNote in exif.descriptive(tags).get(IFD.Exif, ()):
             lost.append("the maker note's place, which some programs need to read it")
     if kind == "JPEG" and len(photo.exif) > jpeg.SEGMENT:
         tags = exif.parse(photo.exif)

@@ -1,5 +1,6 @@
 import errno
 import os
+import sys
 import threading
 from pathlib import Path
 from unittest.mock import Mock
@@ -16,6 +17,7 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.inference import outputs, runner
 from lle_lightning.inference.batch import Incomplete, enhance_files
 from lle_lightning.inference.overlap import overlapped
+from lle_lightning.inference.weights import save_weights
 from lle_lightning.media import photo_writer
 from tests.inference.media import dark, flickering, read_clip, save, write_clip
 
@@ -178,6 +180,7 @@ def test_reading_and_writing_run_beside_the_work_and_never_far_ahead():
         (["."], None, ["enhanced/a/x.png", "enhanced/y.png"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Left out enhanced")
 def test_where_outputs_go_by_default_also_when_run_again(inputs, format, written):
     save(Path("a/x.png")), save(Path("y.png"))
     for _ in range(2):
@@ -273,3 +276,18 @@ def test_a_clip_gets_the_video_options_and_keeps_its_time():
     assert b"V_VP9" in Path("a_enhanced.mkv").read_bytes()
     assert len(read_clip(Path("a_enhanced.mkv"))) == 3
     assert Path("a_enhanced.mkv").stat().st_mtime == 1e9
+
+
+class Doubler(torch.nn.Module):
+    def forward(self, image):
+        return 2 * image
+
+
+def test_a_network_of_ones_own_is_imported_only_when_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mine", Mock(Doubler=Doubler))
+    enhancer = Enhancer(Doubler())
+    save_weights(Path("mine.safetensors"), enhancer.network, enhancer.card)
+    command = f"enhance {save(Path('a.png'))} --model mine.safetensors"
+    assert "--network" in str(CliRunner().invoke(app, command).exception)
+    assert CliRunner().invoke(app, f"{command} --network mine.Doubler").exit_code == 0
+    np.testing.assert_array_equal(Image.open("a_enhanced.png"), 2 * dark())

@@ -129,6 +129,14 @@ def test_the_maker_note_stays_where_its_offsets_expect_it(tmp_path, suffix):
     assert result.exif.index(b"\0note") == camera_exif(6).index(b"\0note")
 
 
+def test_a_tag_of_the_wrong_type_costs_only_itself(tmp_path):
+    exif = bytearray(camera_exif())
+    latitude = exif.index(struct.pack(">HHI", 2, 5, 3))
+    exif[latitude + 3] = 2  # Text, where fractions belong.
+    result = read_photo(tripled(save(tmp_path / "in.jpg", exif=bytes(exif)), ".tif"))
+    assert b"2024:02:29" in result.exif
+
+
 def test_a_tiff_keeps_its_place_on_the_map_and_names_other_tags(tmp_path):
     tags = [(33550, "d", 3, (0.5, 0.5, 0.0)), (37724, "B", 6, b"layers")]
     tifffile.imwrite(source := tmp_path / "in.tif", dark(), extratags=tags)

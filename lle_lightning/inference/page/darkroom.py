@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lle_lightning.inference.destinations import ending_of, renamed
+from lle_lightning.inference.naming import ending_of, renamed
 from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.inference.failures import cause_of
 from lle_lightning.inference.outputs import Result
