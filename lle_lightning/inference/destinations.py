@@ -1,14 +1,13 @@
 """Which files are enhanced and where each goes, settled before anything is written."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.inference.naming import KNOWN, renamed, with_endings
-from lle_lightning.media.formats import DEVELOPED, PHOTOS, RAWS, READABLE, UNREAD_PHOTOS, kind_of
+from lle_lightning.media.formats import PHOTOS, UNREAD_PHOTOS, kind_of
 from lle_lightning.media.video_formats import VIDEOS
 
 MARKER = ".lle-output"

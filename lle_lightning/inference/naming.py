@@ -48,5 +48,3 @@ def with_endings(pairs: list[tuple[Path, Path]], ending: str | None) -> list[tup
         if new != old and takers[str(new).casefold()] > 1:
             targets[at] = old.with_name(old.name + new.suffix)
     return [(source, target) for (source, _), target in zip(pairs, targets, strict=True)]
-
-

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lle_lightning.inference.naming import ending_of, renamed
 from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.inference.failures import cause_of
+from lle_lightning.inference.naming import ending_of, renamed
 from lle_lightning.inference.outputs import Result
 from lle_lightning.media.formats import PHOTOS
 from lle_lightning.media.photo import Photo
