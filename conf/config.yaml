@@ -5,13 +5,18 @@ defaults:
   - budget: paper
   - trainer: default
   - logger: wandb
+  - loss: model
+  - callbacks: null
+  - optimizer: null
+  - scheduler: null
   - variant: null
   - experiment: null
+  - search: null
 
 seed: 0
 train: true
 weights: null # A name or a file: scored with train=false, else fine-tuned.
-extra_data: null # A second set, read without references, for priori_lite and zlen_plus.
+extra_data: null # A further set or a list of them, for the models that have a mix.
 test_data: null # A set or a list of them. By default the training set's own test split.
 test_root: null # The folder of test_data, when that is one set.
 test_split: test # `val` scores the validation cut instead, for making design choices.

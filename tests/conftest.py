@@ -8,8 +8,8 @@ import torch
 from lle_lightning.data.sources.download import find_or_download
 from lle_lightning.data.sources.spec import load_spec
 from lle_lightning.runs.folder import RunFolder
-from lle_lightning.training import worker
 from lle_lightning.training.config import compose_job
+from lle_lightning.training.run import run as run_job
 from tests import fakes
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -67,7 +67,7 @@ def run(tmp_path_factory):
     def run(*overrides, folder=None):
         folder = folder or RunFolder(tmp_path_factory.mktemp("run"))
         defaults = ["budget=smoke", "logger=none", "trainer=cpu", "metrics=[psnr,ssim]"]
-        worker.run(compose_job([*defaults, *overrides]), folder)
+        run_job(compose_job([*defaults, *overrides]), folder)
         return folder
 
     return run

@@ -3,6 +3,7 @@ title: NPE
 root: null
 folders: [NPE]
 within: [NPE]
+parts: [NPE, NPE-ex1, NPE-ex2, NPE-ex3]
 layouts:
   - all: [.]
 expected: { all: 85 }

@@ -2,7 +2,7 @@ name: sice
 title: SICE
 root: null
 folders: [SICE]
-within: [Dataset_Part1, SICE/Dataset_Part1, train_data]
+within: [Dataset_Part1, Dataset_Part1/Dataset_Part1, SICE/Dataset_Part1, train_data]
 sequences: true
 layouts:
   - all: [.] # Zero-DCE's flat copy, which has no references.

@@ -1,3 +1,2 @@
 # The run folder is still written whole.
-kind: none
-group: null
+{}

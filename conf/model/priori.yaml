@@ -1,3 +1,4 @@
+_target_: lle_lightning.modules.SupervisedModule
 name: priori
 training: supervised
 width: ${.recipes.${budget.name}.width}

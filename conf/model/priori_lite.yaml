@@ -1,6 +1,6 @@
+_target_: lle_lightning.modules.GuidedModule
 name: priori_lite
 training: supervised
-objective: guided
 width: ${.recipes.${budget.name}.width}
 ga: true
 predict: true # Else the prior comes from a fixed rule.

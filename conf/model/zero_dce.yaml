@@ -1,6 +1,7 @@
 defaults:
   - override /data@_global_.data: sice
 
+_target_: lle_lightning.modules.ZeroReferenceModule
 name: zero_dce
 training: zero_reference
 test_on: { sice: lolv1 }

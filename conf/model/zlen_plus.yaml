@@ -1,6 +1,6 @@
+_target_: lle_lightning.modules.GuidedModule
 name: zlen_plus
 training: zero_reference
-objective: guided
 width: ${.recipes.${budget.name}.width}
 noise_hint: true
 adaptive: true

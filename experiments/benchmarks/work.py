@@ -10,7 +10,6 @@ import torch
 
 from experiments.benchmarks.material import Size, mosaic, samples
 from experiments.benchmarks.timing import Action
-from lle_lightning.data.datasets import Batch
 from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.inference.precision import has_bfloat16
 from lle_lightning.media.images import read_image, read_pair, to_pixels, to_tensor
@@ -79,10 +78,9 @@ def training(overrides: Sequence[str], setting: Setting, size: Size, count: int)
         module.to(memory_format=torch.contiguous_format)
     else:
         tuning.keep_freed_memory()
-    if setting == "compiled":
-        module.compile_training()
+    losses = torch.compile(module.losses) if setting == "compiled" else module.losses
     strips = (to_tensor(mosaic((size[0] * count, size[1]), side)) for side in (False, True))
-    batch = Batch(*(torch.stack(strip.chunk(count, dim=2)).to(device()) for strip in strips))
+    batch = [torch.stack(strip.chunk(count, dim=2)).to(device()) for strip in strips]
     optimizer = torch.optim.AdamW(module.parameters(), job.budget.lr, fused=not plain)
     bfloat16 = setting in ("ours", "compiled") and has_bfloat16(device())
 
@@ -90,7 +88,7 @@ def training(overrides: Sequence[str], setting: Setting, size: Size, count: int)
         optimizer.zero_grad()
         with tuning.plain(plain):
             with torch.autocast(device(), torch.bfloat16, bfloat16):
-                loss = module.training_step(batch)["loss"]
+                loss = losses(batch)["total"]
             loss.backward()
         torch.nn.utils.clip_grad_norm_(module.parameters(), job.budget.clip_norm or torch.inf)
         optimizer.step()

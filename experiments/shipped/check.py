@@ -12,10 +12,10 @@ import typer
 
 from lle_lightning import Enhancer
 from lle_lightning.common.terminal import errors_as_messages
-from lle_lightning.data.datamodule import cut
 from lle_lightning.data.sources.layouts import find
 from lle_lightning.data.sources.selection import select
 from lle_lightning.data.sources.spec import load_spec
+from lle_lightning.data.splits import cut
 from lle_lightning.data.store import Store
 from lle_lightning.media.images import Pixels, resize, shrink, to_tensor, write_image
 from lle_lightning.metrics.scorer import Scorer
@@ -30,7 +30,8 @@ def load(name: str, validation: bool) -> list[list[Pixels]]:
     if not validation:
         return [store[sample] for sample in selection.samples]
     return [
-        store[entry.sample] for entry in cut(selection, store.scan(selection.samples), False)[0]
+        store[entry.sample]
+        for entry in cut(selection.spec, store.scan(selection.samples)).validation
     ]
 
 

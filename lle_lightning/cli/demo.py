@@ -12,10 +12,10 @@ from lle_lightning.runs.folder import RunFolder
 
 def run_demo(out: Path, overrides: Sequence[str]) -> None:
     from lle_lightning.training.config import compose_job
-    from lle_lightning.training.launch import launch
+    from lle_lightning.training.launch import run_alone
 
     folder = RunFolder(out / f"{datetime.now():%Y-%m-%d_%H-%M-%S_%f}")
-    if not launch(compose_job(["experiment=demo", *overrides]), folder):
+    if not run_alone(compose_job(["experiment=demo", *overrides]), folder):
         sys.exit(1)
 
     from lle_lightning.media.images import side_by_side, write_image

@@ -1,5 +1,6 @@
 """`lle reproduce`, which is also `make reproduce-tables`."""
 
+import itertools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,8 +20,8 @@ from lle_lightning.studies.plan import Plan
 from lle_lightning.studies.runner import Runner
 from lle_lightning.studies.sweeps import load_sweeps
 from lle_lightning.training.config import compose_job
-from lle_lightning.training.job import LoggerSpec, typed_keys
-from lle_lightning.training.tracking import track
+from lle_lightning.training.job import Job, typed_keys
+from lle_lightning.training.loggers import on_wandb, open_loggers
 
 
 def _reading_order(study: Study) -> tuple[object, ...]:
@@ -29,18 +30,18 @@ def _reading_order(study: Study) -> tuple[object, ...]:
     return paper == "shipped", paper, "Table" not in study.title, natural_order(study.title)
 
 
-def _send_to_wandb(
-    logger: LoggerSpec, runs: Path, out: Path, budget: str, sections: Sequence[Section]
-) -> None:
-    grouped = logger.model_copy(update={"group": logger.group or "tables"})
-    with track(grouped, runs, f"tables-{budget}", "report", {"budget": budget}) as tracker:
-        for section in sections:
+def _send_to_wandb(job: Job, runs: Path, out: Path, sections: Sequence[Section]) -> None:
+    budget, nodes = job.budget.name, [n for n in job.loggers if "wandb" in n["_target_"].lower()]
+    own = {"name": f"tables-{budget}", "job_type": "report", "group": "tables"}
+    with open_loggers(nodes, runs, {"budget": budget}, **own) as loggers:
+        for logger, section in itertools.product(on_wandb(loggers), sections):
             for table in section.tables:
                 rows, notes = table.as_text()
-                tracker.table(f"{section.name}/{table.name}", table.columns, rows)
-                tracker.log({f"{section.name}/{table.name}_notes": " ".join(notes)})
-            plots = {name: str(out / "figures" / f"{name}.png") for name in section.figures}
-            tracker.images(f"{section.name}/figure", plots)
+                logger.log_table(f"{section.name}/{table.name}", table.columns, rows)
+                logger.log_metrics({f"{section.name}/{table.name}_notes": " ".join(notes)})  # type: ignore[dict-item]
+            for number, name in enumerate(section.figures, start=1):
+                plot = str(out / "figures" / f"{name}.png")
+                logger.log_image(f"{section.name}/figure_{number}", [plot], caption=[name])
 
 
 def reproduce_tables(
@@ -52,6 +53,7 @@ def reproduce_tables(
     runs: Path,
     out: Path,
     dry_run: bool,
+    keep_stale: bool = False,
 ) -> None:
     sweeps = load_sweeps()
     known = [name for name, sweep in sweeps.items() if sweep.study.kind != "support"]
@@ -70,7 +72,8 @@ def reproduce_tables(
     scorer = Scorer(default.metrics)
     print_unavailable(scorer.unavailable)
 
-    plan = Plan(runs, common, seeds, find if dry_run else find_or_download, scorer.measures)
+    finder = find if dry_run else find_or_download
+    plan = Plan(runs, common, seeds, finder, scorer.measures, keep_stale)
     for name in needed:
         plan.add(sweeps[name])
     runner = Runner(plan, jobs)
@@ -85,7 +88,7 @@ def reproduce_tables(
     ]
     finished = [task.folder for task in plan.tasks.values() if task.folder]
     write_bundle(out, f"Results at budget={budget}", sections, finished)
-    _send_to_wandb(default.logger, runs, out, budget, sections)
+    _send_to_wandb(default, runs, out, sections)
     say(f"Tables and figures are in {out}; open {out / 'report.html'}")
     if failed:
         say(f"{len(failed)} jobs failed. The same command tries them again.", "red")

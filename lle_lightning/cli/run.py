@@ -1,7 +1,7 @@
 """`lle-run`, which is also `python run.py`."""
 
+import math
 import os
-import shlex
 import signal
 import sys
 from pathlib import Path
@@ -18,25 +18,31 @@ from omegaconf.errors import OmegaConfBaseException
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import write_atomically
 from lle_lightning.common.paths import CONF
-from lle_lightning.common.terminal import errors_as_messages, say
+from lle_lightning.common.terminal import as_typed, errors_as_messages, say
 from lle_lightning.runs.folder import RunFolder
+from lle_lightning.studies.ranking import rank_of, write_ranking
 from lle_lightning.training.config import to_job
-from lle_lightning.training.launch import launch
+from lle_lightning.training.launch import launch, remember_gpus, run_alone
 from lle_lightning.training.overrides import explain, quote_names
 from lle_lightning.training.worker import STOPPED
 
 
 class SweepStatus(Callback):
-    """Sets a sweep's exit status. Jobs do not raise, since Hydra would then drop later batches."""
+    """Ranks a sweep and sets its exit status. Jobs do not raise: Hydra would drop later batches."""
+
+    def _found(self, config: DictConfig, file: Path) -> list[Path]:
+        paths = Path(config.hydra.sweep.dir).rglob(file.name)
+        return sorted(path for path in paths if path.parent.parent.name != "earlier")
 
     def _failures(self, config: DictConfig) -> list[Path]:
-        name = RunFolder(Path()).failure.name
-        return sorted(Path(config.hydra.sweep.dir).rglob(name))
+        return self._found(config, RunFolder(Path()).failure)
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         self.earlier = {path: path.stat().st_mtime_ns for path in self._failures(config)}
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
+        finished = self._found(config, RunFolder(Path()).results)
+        write_ranking(Path(config.hydra.sweep.dir), [RunFolder(path.parent) for path in finished])
         new = [p for p in self._failures(config) if self.earlier.get(p) != p.stat().st_mtime_ns]
         for path in new:
             say(f"Failed: {path.parent}: {RunFolder(path.parent).failure_cause()}", "red")
@@ -44,32 +50,43 @@ class SweepStatus(Callback):
             sys.exit(1)
 
 
+def _in_sweep(config: DictConfig, folder: RunFolder) -> bool:
+    runtime = HydraConfig.get()
+    for logger in config.logger, *config.logger.values():
+        if isinstance(logger, DictConfig) and "group" in logger and not logger.group:
+            logger.group = f"sweep-{Path(runtime.sweep.dir).name}"
+    try:
+        return launch(to_job(config, runtime.overrides.task), folder, runtime.job.num)
+    except UserError as error:
+        say(f"Error: {error}", "red")
+        write_atomically(folder.failure, f"{error}\n")
+        return False
+
+
 @hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
-def _run(config: DictConfig) -> None:
+def _run(config: DictConfig) -> float:
+    """Returns `val/score`, for a sweeper to maximise."""
     runtime = HydraConfig.get()
     folder = RunFolder(Path(runtime.runtime.output_dir))
     sweeping = runtime.mode == RunMode.MULTIRUN
-    if sweeping and not config.logger.group:
-        config.logger.group = f"sweep-{Path(runtime.sweep.dir).name}"
     try:
-        finished = launch(to_job(config, runtime.overrides.task), folder)
-    except UserError as error:
-        say(f"Error: {error}", "red")
         if sweeping:
-            write_atomically(folder.failure, f"{error}\n")
-        finished = False
+            finished = _in_sweep(config, folder)
+        elif not (finished := run_alone(to_job(config, runtime.overrides.task), folder)):
+            sys.exit(1)
     except KeyboardInterrupt:
         place = f"sweep.dir={runtime.sweep.dir}" if sweeping else f"run.dir={folder.path}"
-        say(f"Stopped. To resume, run the same command with {shlex.quote(f'hydra.{place}')}")
+        say(f"Stopped. To resume, run the same command with {as_typed(f'hydra.{place}')}")
         raise
-    if not finished and not sweeping:
-        sys.exit(1)
+    rank = rank_of(folder.read_results()) if finished and folder.results.exists() else None
+    return rank.score if rank else -math.inf
 
 
 def main() -> None:
     sys.argv[1:] = quote_names(sys.argv[1:])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors and does not print them.
+    remember_gpus()
     with errors_as_messages():
         try:
             _run()

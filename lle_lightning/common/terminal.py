@@ -1,5 +1,8 @@
 """Messages for people. They go to standard error, and users' text is never read as markup."""
 
+import io
+import shlex
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,11 +19,9 @@ def say(message: str, style: str | None = None) -> None:
     console.print(message, style=style, soft_wrap=True)
 
 
-def duration(seconds: float) -> str:
-    for unit, size in ("days", DAY), ("hours", 3600), ("minutes", 60):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{max(2, seconds):.0f} seconds"
+def as_typed(*words: str) -> str:
+    """Quoted for this system's shell."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def some(names: list[str], most: int = 5) -> str:
@@ -32,6 +33,9 @@ def some(names: list[str], most: int = 5) -> str:
 @contextmanager
 def errors_as_messages() -> Iterator[None]:
     """Bad input and file-system refusals end the program with a message, not a traceback."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it has one code page.
+            stream.reconfigure(errors="backslashreplace")
     try:
         yield
     except (UserError, OSError) as error:

@@ -3,175 +3,208 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Protocol
 
 import torch
-from lightning import LightningDataModule, Trainer
+from lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.terminal import some
-from lle_lightning.data.datasets import Shard, TrainingStream, alone, stack
-from lle_lightning.data.scenes import group_scenes, hold_out
-from lle_lightning.data.sources.selection import Selection
+from lle_lightning.data.datasets import Cases, Stretch, TrainingStream
+from lle_lightning.data.sources.audit import naming_every_fault
+from lle_lightning.data.sources.download import find_or_download
+from lle_lightning.data.sources.selection import Inputs, Request
+from lle_lightning.data.sources.spec import DatasetSpec, load_spec
+from lle_lightning.data.splits import Cut, cut, refuse_overlap
 from lle_lightning.data.store import Entry, Store
-from lle_lightning.data.synthesis.lessons import Lessons, Mix
 from lle_lightning.data.transforms import Augment
-from lle_lightning.training.recipe import Recipe, Timetable
 
 SMALLEST_TRAINING_SIDE = 16
+Size = tuple[int, int]
 
 
-def cut(selection: Selection, entries: list[Entry], with_test: bool) -> list[list[Entry]]:
-    """Validation, test and training entries, sharing no scene."""
-    scenes: Sequence[int | str] = [e.sample.scene for e in entries if e.sample.scene]
-    scenes = scenes or group_scenes([entry.signature for entry in entries])
-    spec = selection.spec
-    parts = hold_out(scenes, [spec.val_fraction, spec.test_fraction if with_test else 0])
-    return [[entries[index] for index in part] for part in parts]
+class Mix(Protocol):
+    """A way of making training samples out of photos."""
+
+    def dataset(
+        self, entries: dict[str, list[Entry]], store: Store, size: Size, seed: int
+    ) -> Dataset[Any]:
+        """An endless one. `entries` has the main set as `main`, and the others by `content`."""
 
 
 class LowLightData(LightningDataModule):
-    """Reads and checks every image when it is built, so that bad data fails before training.
+    """A named set, with validation scenes cut from its training images.
 
-    With `test_on_validation`, each test selection is a training set, and its validation cut is
-    scored. `extra` is a second set, whose photos only `Lessons` draw on.
+    Training batches are `[dark, reference]`, or `[dark]` for a set without references. The other
+    loaders give a `Case` for each whole image. `setup` decodes and checks every image.
+
+    Args:
+        name: a file under conf/data, such as `lolv1` or `folder`; or a `Request` for several sets.
+        root: the set's folder. By default it is under LLE_DATA_DIR, and downloaded if missing.
+        batch_size: for each process.
+        view, patch: train on mosaics of this size, of `patch`-pixel squares, or on a mix's crops.
+        resize: scale the training images to this size.
+        mix: makes the training samples, for the models that need more than pairs.
+        steps_per_epoch: by default an epoch is one pass over the images.
+        seed: of their order and augmentation. By default `seed_everything`'s, or 0.
+        cache_gb: decoded images are kept in memory up to this.
+        num_workers: by default none on a CPU with all images cached, and else up to 4.
     """
 
     def __init__(
         self,
-        training: Selection | None,
-        tests: Sequence[Selection],
-        recipe: Recipe,
-        seed: int = 0,
+        name: str | DatasetSpec | Request = "lolv1",
+        root: str | Path | None = None,
+        batch_size: int = 1,
+        *,
+        view: Size | None = None,
+        patch: int = 1,
+        resize: Size | None = None,
+        mix: Mix | None = None,
+        steps_per_epoch: int | None = None,
+        seed: int | None = None,
         cache_gb: float = 4,
-        workers: int | None = None,
-        test_on_validation: bool = False,
-        extra: Selection | None = None,
+        num_workers: int | None = None,
     ) -> None:
         super().__init__()
-        self.recipe = recipe
-        self.seed = seed
-        self.test_specs = [test.spec for test in tests]
-        self.workers = workers
-        self.store = Store(
-            cache_gb * 1e9, recipe.resize, training.spec.max_side if training else None
-        )
-        self.train: list[Entry] = []
-        self.validation: list[Entry] = []
-        own_test: list[Entry] = []
-        # A set with no split of its own that is also tested on gives up some of its scenes.
-        shared = [t for t in tests if training and t.spec == training.spec and t.split == "all"]
-        if training:
-            entries = self.store.scan(training.samples)
-            self.validation, own_test, self.train = cut(training, entries, bool(shared))
-            self._check_sizes()
-        self.extra = cut(extra, self.store.scan(extra.samples), False)[-1] if extra else []
-        self.test_store = Store(self.store.free)
+        spec = load_spec(name, root) if isinstance(name, str) else name
+        self.request = spec if isinstance(spec, Request) else Request(spec, [spec])
+        self.batch_size, self.view, self.patch, self.mix = batch_size, view, patch, mix
+        self.steps_per_epoch, self.num_workers = steps_per_epoch, num_workers
+        self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
+        training = self.request.training
+        self.store = Store(cache_gb * 1e9, resize, training.max_side if training else None)
+        self.cut = Cut([], [], [])
+        self.extra: dict[str, list[Entry]] = {}
         self.tests: dict[str, list[Entry]] = {}
-        for test in tests:
+        self._loader: DataLoader[Any] | None = None
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.request, find_or_download)
+
+    def setup(self, stage: str) -> None:
+        fitting = stage in ("fit", "validate")
+        own_test = not fitting and self.inputs.tested_on_its_own_cut
+        with naming_every_fault(lambda: self.inputs.sides(fitting or own_test)):
+            if (fitting or own_test) and self.request.training and not self.cut.train:
+                self._read_training()
+            if not (fitting or self.tests):
+                self._read_tests()
+        if not fitting:
+            self.refuse_overlap(self.hashes(not self.request.on_validation), self.trained_on)
+
+    def _read_training(self) -> None:
+        assert self.inputs.training
+        entries = self.store.scan(self.inputs.training.samples)
+        if tiny := [e.sample.name for e in entries if min(e.size) < SMALLEST_TRAINING_SIDE]:
+            raise UserError(f"Training needs {SMALLEST_TRAINING_SIDE} pixels a side: {some(tiny)}.")
+        if len({entry.size for entry in entries}) > 1 and self.batch_size > 1 and not self.view:
+            raise UserError(
+                "The training images differ in size, so they do not form a batch. "
+                "Set budget.view=[256,256], budget.resize=[512,512] or budget.batch_size=1."
+            )
+        for extra in self.inputs.extras:
+            kept = cut(extra.spec, self.store.scan(extra.samples)).train
+            self.extra.setdefault(extra.spec.content, []).extend(kept)
+        self.cut = cut(self.inputs.training.spec, entries, self.inputs.tested_on_its_own_cut)
+
+    def _read_tests(self) -> None:
+        self.test_store, tests = Store(self.store.free), {}
+        for test in self.inputs.tests:
             samples = test.samples
-            if test in shared:
-                names = {entry.sample.name for entry in own_test}
-                samples = [sample for sample in samples if sample.name in names]
-            entries = self.test_store.scan(samples)
-            entries = cut(test, entries, False)[0] if test_on_validation and entries else entries
+            if self.inputs.tested_on_its_own_cut and test.spec == self.request.training:
+                part = self.cut.validation if self.request.on_validation else self.cut.test
+                names = {entry.sample.name for entry in part}
+                entries = self.test_store.scan([s for s in samples if s.name in names])
+            else:
+                entries = self.test_store.scan(samples)
+                entries = (
+                    cut(test.spec, entries).validation if self.request.on_validation else entries
+                )
             if not entries:
                 raise UserError(
                     f"{test.spec.title} has too few scenes to set some aside for testing. "
                     "Add images, or name another set with test_data=."
                 )
-            self.tests[test.spec.name] = entries
-
-    def _check_sizes(self) -> None:
-        entries = self.train + self.validation
-        if tiny := [e.sample.name for e in entries if min(e.size) < SMALLEST_TRAINING_SIDE]:
-            raise UserError(f"Training needs {SMALLEST_TRAINING_SIDE} pixels a side: {some(tiny)}.")
-        sizes = {entry.size for entry in self.train}
-        if len(sizes) > 1 and self.recipe.batch_size > 1 and not self.recipe.view:
-            raise UserError(
-                "The training images differ in size, so they do not form a batch. "
-                "Set budget.view=[256,256], budget.resize=[512,512] or budget.batch_size=1."
-            )
+            tests[test.spec.name] = entries
+        self.tests = tests
 
     @property
-    def seen_hashes(self) -> set[str]:
-        """Validation images count: they choose the checkpoint."""
-        return {entry.hash for entry in self.train + self.validation + self.extra}
+    def trained_on(self) -> list[str]:
+        sets = [self.request.training, *self.request.extras] if self.cut.train else []
+        return [spec.name for spec in sets if spec]
+
+    def hashes(self, validation: bool) -> set[str]:
+        """Of the images trained on, and perhaps of those that choose the checkpoint."""
+        parts = [self.cut.train, *self.extra.values(), self.cut.validation if validation else []]
+        return {entry.hash for part in parts for entry in part}
 
     @property
     def reference_mean(self) -> float | None:
-        means = [e.reference_mean for e in self.train if e.reference_mean is not None]
+        means = [e.reference_mean for e in self.cut.train if e.reference_mean is not None]
         return fmean(means) if means else None
 
     def refuse_overlap(self, seen: set[str], trained_on: Sequence[str]) -> None:
-        for spec in self.test_specs:
-            name, entries = spec.name, self.tests[spec.name]
-            if sources := set(spec.overlaps).intersection(trained_on):
-                raise UserError(
-                    f"The test images of {name} are mostly training images of {min(sources)}, "
-                    "which this model is trained on. Test on another set."
-                )
-            if repeated := [entry.sample.name for entry in entries if entry.hash in seen]:
-                raise UserError(
-                    f"{len(repeated)} of the {len(entries)} test images of {name} are also "
-                    f"training images, pixel for pixel: {some(repeated)}. Their scores would "
-                    "mean nothing. Remove them from one side, or test on another set."
-                )
+        for spec in self.request.tests:
+            refuse_overlap(spec, self.tests[spec.name], seen, trained_on)
 
-    @property
-    def _trainer(self) -> Trainer:
-        assert self.trainer is not None
-        return self.trainer
-
-    @property
-    def timetable(self) -> Timetable:
-        return Timetable(self.recipe, len(self.train), self._trainer.world_size)
-
-    @property
-    def mix(self) -> Mix | None:
-        mix: Mix | None = getattr(self._trainer.lightning_module, "mix", None)
-        return mix
-
-    @cached_property
-    def _stream(self) -> Dataset[Any]:
-        view = self.recipe.view
-        if self.mix:
-            assert view is not None
-            return Lessons(self.train, self.extra, self.store, self.mix, view, self.seed)
-        samples = [entry.sample for entry in self.train]
-        return TrainingStream(samples, self.store, Augment(view, self.recipe.patch), self.seed)
-
-    def train_dataloader(self) -> DataLoader[Any]:
-        """One round, which Lightning counts as an epoch."""
-        trainer, timetable = self._trainer, self.timetable
-        offset = trainer.global_rank * timetable.process_batch
-        batches = [
-            [step * timetable.batch_size + offset + i for i in range(timetable.process_batch)]
-            for step in timetable.round_steps(trainer.current_epoch)
-        ]
-        samples = [entry.sample for entry in self.train + self.extra]
-        on_gpu = trainer.strategy.root_device.type == "cuda"
+    def _training_loader(self) -> DataLoader[Any]:
+        samples, trainer = [entry.sample for entry in self.cut.train], self.trainer
+        dataset: Dataset[Any]
+        if self.mix and self.view:
+            entries = {"main": self.cut.train} | self.extra
+            dataset = self.mix.dataset(entries, self.store, self.view, self.seed)
+        elif self.mix:
+            raise UserError("This model trains on crops: set budget.view, such as [112,112].")
+        else:
+            dataset = TrainingStream(samples, self.store, Augment(self.view, self.patch), self.seed)
+        device = trainer.strategy.root_device.type if trainer else "cpu"
         # On a CPU with everything cached, workers would only take cores from training.
-        needs_workers = on_gpu or any(sample not in self.store.held for sample in samples)
-        automatic = min(4, os.cpu_count() or 1) if needs_workers else 0
+        automatic = min(4, os.cpu_count() or 1) if device != "cpu" or self.store.overflowed else 0
+        workers = automatic if self.num_workers is None else self.num_workers
+        place = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
         return DataLoader(
-            self._stream,
-            batch_sampler=batches,
-            collate_fn=None if self.mix else stack,
-            num_workers=automatic if self.workers is None else self.workers,
-            pin_memory=on_gpu,
+            dataset,
+            self.batch_size,
+            sampler=Stretch(self.batch_size, *place),
+            num_workers=workers,
+            persistent_workers=workers > 0,
+            pin_memory=device == "cuda",
             generator=torch.Generator(),  # Or it would draw from dropout's stream, unevenly.
         )
 
-    def _scoring_loader(self, sets: dict[str, list[Entry]], store: Store) -> DataLoader[Any]:
-        samples = {name: [entry.sample for entry in entries] for name, entries in sets.items()}
-        shard = Shard(samples, store, self._trainer.global_rank, self._trainer.world_size)
-        return DataLoader(shard, collate_fn=alone)
+    def train_dataloader(self) -> DataLoader[Any]:
+        """The same loader at every call, so that reloading keeps its workers."""
+        trainer, count = self.trainer, len(self.cut.train)
+        if not (self._loader and trainer and trainer.current_epoch):
+            self._loader = self._training_loader()
+        epoch = trainer.current_epoch if trainer else 0
+        start = epoch * count
+        if self.steps_per_epoch and trainer:
+            per_step = self.batch_size * trainer.world_size * trainer.accumulate_grad_batches
+            left = trainer.max_steps - trainer.global_step
+            steps = left if 0 < left < self.steps_per_epoch else self.steps_per_epoch
+            start, count = trainer.global_step * per_step, steps * per_step
+        assert isinstance(self._loader.sampler, Stretch)
+        self._loader.sampler.place(epoch, start, count)
+        return self._loader
 
-    def val_dataloader(self) -> DataLoader[Any]:
-        return self._scoring_loader({"validation": self.validation}, self.store)
+    def _loaders(self, sets: dict[str, list[Entry]], store: Store) -> list[DataLoader[Any]]:
+        return [
+            DataLoader(Cases(name, [entry.sample for entry in entries], store), batch_size=None)
+            for name, entries in sets.items()
+            if entries
+        ]
 
-    def test_dataloader(self) -> DataLoader[Any]:
-        return self._scoring_loader(self.tests, self.test_store)
+    def val_dataloader(self) -> list[DataLoader[Any]]:
+        assert self.request.training
+        return self._loaders({self.request.training.name: self.cut.validation}, self.store)
+
+    def test_dataloader(self) -> list[DataLoader[Any]]:
+        return self._loaders(self.tests, self.test_store)
+
+    predict_dataloader = test_dataloader

@@ -1,14 +1,13 @@
-"""Torch datasets for training and scoring, and their typed batches."""
+"""Torch datasets for training and scoring, their batches, and the order of an epoch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.utils.data import Dataset
+from torch.utils.data import Dataset, DistributedSampler
 
 from lle_lightning.data.sources.pairing import Sample
 from lle_lightning.data.store import Store
@@ -16,19 +15,21 @@ from lle_lightning.data.transforms import Augment
 from lle_lightning.media.images import to_8_bits, to_tensor
 
 
-class Batch(NamedTuple):
-    dark: Tensor
-    reference: Tensor | None = None
-
-
 class Case(NamedTuple):
-    """One image to score; the tensors are 1×3×H×W."""
+    """B×3×H×W images. One that is scored also knows where it stands in which set."""
 
-    dataset: str
-    name: str
-    position: int
     dark: Tensor
     reference: Tensor | None = None
+    dataset: str | None = None
+    name: str | None = None
+    position: int | None = None
+
+    @classmethod
+    def of(cls, batch: Any) -> "Case":
+        """From a batch of any loader: images, or a sequence of images and their references."""
+        if isinstance(batch, cls):
+            return batch
+        return cls(batch) if isinstance(batch, Tensor) else cls(*batch[:2])
 
 
 @lru_cache(maxsize=2)
@@ -37,7 +38,7 @@ def _order(count: int, seed: int, epoch: int) -> NDArray[np.int64]:
 
 
 class TrainingStream(Dataset[list[Tensor]]):
-    """An endless run of augmented samples, each image once per epoch.
+    """An endless run of augmented `[dark]` or `[dark, reference]`, each image once in a pass.
 
     Item n depends on the seed and n alone, so neither resuming nor the number of processes and
     workers changes what the network is shown.
@@ -58,36 +59,41 @@ class TrainingStream(Dataset[list[Tensor]]):
         return [to_tensor(image) for image in self.augment(self.store[sample], seed)]
 
 
-def stack(items: list[list[Tensor]]) -> Batch:
-    return Batch(*(torch.stack(images) for images in zip(*items, strict=True)))
+class Stretch(DistributedSampler[int]):
+    """Gives each epoch the next stretch of an endless dataset, and each process its batches.
 
-
-class Shard(Dataset[Case | None]):
-    """One process's share of the images to score.
-
-    Shards are evened out with `None`, never with a repeat, so each image counts once.
+    Lightning calls `set_epoch`, and leaves a `DistributedSampler` as it is.
     """
 
-    def __init__(
-        self, sets: dict[str, list[Sample]], store: Store, rank: int, processes: int
-    ) -> None:
-        cases = [(name, *item) for name, samples in sets.items() for item in enumerate(samples)]
-        self.length = -(-len(cases) // processes)
-        self.cases = cases[rank::processes]
-        self.store = store
+    def __init__(self, batch_size: int, rank: int, processes: int) -> None:
+        super().__init__([], processes, rank, shuffle=False)  # type: ignore[arg-type]
+        self.batch_size = batch_size
+        self.place(0, 0, 0)
+
+    def place(self, epoch: int, start: int, count: int) -> None:
+        """`epoch` has `count` items from `start`, over all processes; later ones follow on."""
+        self.epoch, self.count, self.origin = epoch, count, start - epoch * count
 
     def __len__(self) -> int:
-        return self.length
+        return -(-self.count // self.num_replicas)
 
-    def __getitem__(self, index: int) -> Case | None:
-        if index >= len(self.cases):
-            return None
-        dataset, position, sample = self.cases[index]
-        dark, *reference = self.store[sample]
-        tensors = (to_tensor(image)[None] for image in (dark, *map(to_8_bits, reference)))
-        return Case(dataset, sample.name, position, *tensors)
+    def __iter__(self) -> Iterator[int]:
+        for first in range(0, len(self), self.batch_size):
+            size = min(self.batch_size, len(self) - first)
+            start = self.origin + self.epoch * self.count + first * self.num_replicas
+            yield from range(start + self.rank * size, start + (self.rank + 1) * size)
 
 
-def alone(items: list[Case | None]) -> list[Case]:
-    """A batch is a list of one case, or of none."""
-    return [case for case in items if case]
+class Cases(Dataset[Case]):
+    """A set to score, a whole image at a time."""
+
+    def __init__(self, name: str, samples: Sequence[Sample], store: Store) -> None:
+        self.name, self.samples, self.store = name, samples, store
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, index: int) -> Case:
+        dark, *rest = self.store[sample := self.samples[index]]
+        reference = to_tensor(to_8_bits(rest[0]))[None] if rest else None
+        return Case(to_tensor(dark)[None], reference, self.name, sample.name, index)

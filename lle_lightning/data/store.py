@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
 from lle_lightning.data import scenes
 from lle_lightning.data.sources.pairing import Sample
@@ -42,6 +45,33 @@ class Store:
         self.resize = resize
         self.max_side = max_side
         self.held: dict[Sample, list[Pixels]] = {}
+        self.overflowed = False
+        self._shared: tuple[Tensor, list[Any]] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A spawned loader process maps the images from shared memory, and copies none."""
+        if self._shared is None and self.held:
+            images = [image for pair in self.held.values() for image in pair]
+            block = torch.empty(sum(image.nbytes for image in images), dtype=torch.uint8)
+            layout = [(s, [(i.shape, i.dtype) for i in pair]) for s, pair in self.held.items()]
+            self._shared = block.share_memory_(), layout
+            self._map()
+            for view, image in zip(chain(*self.held.values()), images, strict=True):
+                view[:] = image
+        return vars(self) | {"held": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._map()
+
+    def _map(self) -> None:
+        block, layout = self._shared or (torch.empty(0), [])
+        buffer, offset = block.numpy(), 0
+        for sample, shapes in layout:
+            self.held[sample] = []
+            for shape, dtype in shapes:
+                self.held[sample].append(view := np.ndarray(shape, dtype, buffer, offset))
+                offset += view.nbytes
 
     def _scaled(self, pair: list[Pixels]) -> list[Pixels]:
         if self.resize:
@@ -68,5 +98,7 @@ class Store:
                     entries.append(entry)
                     if (size := sum(image.nbytes for image in pair)) <= self.free:
                         self.free -= size
-                        self.held[entry.sample] = pair
+                        self.held[entry.sample], self._shared = pair, None
+                    else:
+                        self.overflowed = True
         return entries

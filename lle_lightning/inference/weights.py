@@ -16,13 +16,12 @@ from torch.overrides import TorchFunctionMode
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import write_atomically
 from lle_lightning.common.paths import weights_path
-from lle_lightning.common.records import Strict, check_format, parse
+from lle_lightning.common.records import Strict, check_arguments, check_format, parse
 from lle_lightning.inference.foreign_weights import read_released
 from lle_lightning.networks import (
     Network,
     as_network,
     build_network,
-    checked_settings,
     known_networks,
 )
 
@@ -100,7 +99,7 @@ def _build(kind: type[nn.Module], card: Card, tensors: dict[str, Tensor]) -> Net
     if kind.__module__.startswith("lle_lightning."):
         # On the meta device a card's settings allocate nothing until the tensors bear them out.
         with torch.device("meta"), _NoRandomStart():
-            outline = kind(**checked_settings(kind, card.settings))
+            outline = kind(**check_arguments(kind, card.settings, "model"))
         outline.load_state_dict(tensors, assign=True)
     with torch.random.fork_rng([]):
         return build_network(kind, card.settings)

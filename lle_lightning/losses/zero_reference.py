@@ -1,8 +1,8 @@
-"""Loss terms that need no reference. Images are B×3×H×W; each term is a scalar."""
+"""Loss terms that need no reference. Each takes what was made, and the dark input."""
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 EPSILON = 1e-8
 
@@ -11,36 +11,54 @@ def _grey_patches(image: Tensor, size: int) -> Tensor:
     return F.avg_pool2d(image.mean(dim=1, keepdim=True), size, ceil_mode=True)
 
 
-def spatial_consistency(output: Tensor, image: Tensor) -> Tensor:
+class SpatialConsistency(nn.Module):
     """Squared change in the difference between each 4×4 patch and its four neighbours."""
-    change = _grey_patches(output - image, 4)
-    # Each neighbouring pair counts twice, once from either side.
-    pairs = change.diff(dim=2).square().sum() + change.diff(dim=3).square().sum()
-    return 2 * pairs / change.numel()
+
+    def forward(self, output: Tensor, dark: Tensor) -> Tensor:
+        change = _grey_patches(output - dark, 4)
+        # Each neighbouring pair counts twice, once from either side.
+        pairs = change.diff(dim=2).square().sum() + change.diff(dim=3).square().sum()
+        return 2 * pairs / change.numel()
 
 
-def exposure(output: Tensor, target: float) -> Tensor:
+class Exposure(nn.Module):
     """Squared distance of each 16×16 patch's grey mean from `target`."""
-    return (_grey_patches(output, 16) - target).square().mean()
+
+    def __init__(self, target: float = 0.6) -> None:
+        super().__init__()
+        self.target = target
+
+    def forward(self, output: Tensor, dark: Tensor) -> Tensor:
+        return (_grey_patches(output, 16) - self.target).square().mean()
 
 
-def colour_constancy(output: Tensor) -> Tensor:
+class ColourConstancy(nn.Module):
     """√Σ (mean_p − mean_q)⁴ over the three pairs of channels: the grey-world assumption."""
-    means = output.mean(dim=(2, 3))
-    gaps = (means - means.roll(1, dims=1)).square()
-    # Without the epsilon the root has an infinite slope on grey and black images.
-    return torch.sqrt(gaps.square().sum(dim=1) + EPSILON).mean()
+
+    def forward(self, output: Tensor, dark: Tensor) -> Tensor:
+        means = output.mean(dim=(2, 3))
+        gaps = (means - means.roll(1, dims=1)).square()
+        # Without the epsilon the root has an infinite slope on grey and black images.
+        return torch.sqrt(gaps.square().sum(dim=1) + EPSILON).mean()
 
 
-def smoothness(alphas: Tensor) -> Tensor:
-    """Twice the mean squared step of each curve map, down and across, summed over the maps."""
-    steps = alphas.diff(dim=2).square().mean() + alphas.diff(dim=3).square().mean()
-    return 2 * alphas.shape[1] * steps
+class Smoothness(nn.Module):
+    """Twice the mean squared step of each map, down and across, summed over the maps."""
+
+    def forward(self, maps: Tensor, dark: Tensor) -> Tensor:
+        steps = maps.diff(dim=2).square().mean() + maps.diff(dim=3).square().mean()
+        return 2 * maps.shape[1] * steps
 
 
-def noise(output: Tensor, target: float = 1.0) -> Tensor:
+class Noise(nn.Module):
     """Mean of (SNR − W)² (ZLEN, Eq. 9), with SNR = m / (m + |x − m|) and m the 5×5 grey mean."""
-    grey = output.mean(dim=1, keepdim=True)
-    local = F.avg_pool2d(grey, 5, 1, 2, count_include_pad=False)
-    signal = local.abs() + 1 / 255
-    return (signal / (signal + (grey - local).abs()) - target).square().mean()
+
+    def __init__(self, target: float = 1.0) -> None:
+        super().__init__()
+        self.target = target
+
+    def forward(self, output: Tensor, dark: Tensor) -> Tensor:
+        grey = output.mean(dim=1, keepdim=True)
+        local = F.avg_pool2d(grey, 5, 1, 2, count_include_pad=False)
+        signal = local.abs() + 1 / 255
+        return (signal / (signal + (grey - local).abs()) - self.target).square().mean()

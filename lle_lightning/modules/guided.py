@@ -1,17 +1,15 @@
-"""Training the shipped models on crops, each guided by its photo's thumbnail."""
+"""Training `priori_lite` and `zlen_plus` on crops, each guided by its photo's thumbnail."""
 
-from typing import Any, cast
+from typing import Annotated, Unpack
 
 import torch
-import torch.nn.functional as F
-from pydantic import Field, NonNegativeFloat, PositiveFloat
-from torch import Tensor
+from pydantic import Field, NonNegativeFloat
+from torch import Tensor, nn
 
-from lle_lightning.common.records import Strict
-from lle_lightning.data.synthesis.lessons import Lesson, Mix
-from lle_lightning.losses import supervised
-from lle_lightning.losses.weighted import weighted_sum
-from lle_lightning.modules.base import EnhancementModule
+from lle_lightning.data.synthesis.guided_samples import GuidedMix, GuidedSample
+from lle_lightning.losses import SSIMLoss, Term
+from lle_lightning.losses.terms import Pairs
+from lle_lightning.modules.base import EnhancementModule, Options
 from lle_lightning.networks.layers.exposure import rule_prior
 from lle_lightning.networks.layers.guided import GuidedNetwork
 from lle_lightning.networks.layers.thumbnail import channel_means
@@ -20,51 +18,60 @@ from lle_lightning.networks.layers.tone import solve_gain, tone, with_mean
 BRIGHTNESS = (0.2, 0.7)
 
 
-class GuidedObjective(Strict):
-    mix: Mix = Mix()
-    retone: float = Field(0, ge=0, le=1)
-    """The share of lessons that ask for a random brightness, so that the output follows one."""
-    l1_weight: PositiveFloat = 1
-    ssim_weight: NonNegativeFloat = 0.5
-    prior_weight: NonNegativeFloat = 0
-
-
 class GuidedModule(EnhancementModule):
-    """Keeps its last weights: validation on one set would favour that set over all else."""
+    """For data with a `GuidedMix`. Terms are of the `image`, or of the `prior` that it chooses.
 
-    def __init__(self, objective: GuidedObjective, *shared: Any) -> None:
-        super().__init__(*shared)
-        self.mix, self.retone = objective.mix, objective.retone
-        self.weights = {
-            "l1": objective.l1_weight,
-            "ssim": objective.ssim_weight,
-            "prior": objective.prior_weight,
-        }
+    `retone` is the share of samples that ask for a random brightness, so that the output follows
+    one. A run keeps its last weights: validation on one set would favour that set over all else.
+    """
 
-    def _targets(self, lesson: Lesson) -> tuple[Tensor, Tensor, Tensor]:
+    network: GuidedNetwork
+    mix = GuidedMix
+
+    def __init__(
+        self,
+        network: GuidedNetwork,
+        retone: Annotated[float, Field(ge=0, le=1)] = 0.2,
+        l1_weight: NonNegativeFloat = 1,
+        ssim_weight: NonNegativeFloat = 0.5,
+        prior_weight: NonNegativeFloat = 0,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(network, **options)
+        self.retone = retone
+        self.set_losses(
+            {
+                "l1": Term(nn.L1Loss(), l1_weight),
+                "ssim": Term(SSIMLoss(), ssim_weight),
+                "prior": Term(nn.SmoothL1Loss(beta=0.01), prior_weight, of="prior"),
+            }
+        )
+        self.learns_prior = any(term.of == "prior" for term in self.loss.values())
+        if predictor := getattr(network, "predictor", None):  # DDP waits for every gradient.
+            predictor.requires_grad_(self.learns_prior)
+
+    def _targets(self, batch: GuidedSample) -> tuple[Tensor, Tensor, Tensor]:
         """The prior that the network should choose, the one it is given, and the wanted crop."""
         right = torch.where(
-            lesson.referenced[:, None],
-            channel_means(lesson.clean_small),
-            rule_prior(lesson.dark_small),
+            batch.referenced[:, None],
+            channel_means(batch.clean_small),
+            rule_prior(batch.dark_small),
         )
         chance = torch.rand_like(right[:, :1])
         other = with_mean(right, torch.empty_like(chance).uniform_(*BRIGHTNESS))
         given = torch.where(chance < self.retone, other, right)
-        gain = solve_gain(lesson.clean_small.flatten(2), given[:, :, None])
-        return right, given, tone(lesson.clean, gain[..., None])
+        gain = solve_gain(batch.clean_small.flatten(2), given[:, :, None])
+        return right, given, tone(batch.clean, gain[..., None])
 
-    def losses(self, lesson: Lesson) -> dict[str, Tensor]:  # type: ignore[override]
-        network = cast(GuidedNetwork, self.network)
-        full_precision = torch.autocast(self.device.type, enabled=False)
-        with full_precision:
-            right, given, target = self._targets(lesson)
-        guide = network.guide(lesson.dark_small, given)
-        output = network.render_crop(lesson.dark, guide, lesson.origin, lesson.pixel)
-        terms = {
-            "l1": lambda: F.l1_loss(output, target),
-            "ssim": lambda: supervised.dissimilarity(output, target),
-            "prior": lambda: F.smooth_l1_loss(network.expose(lesson.dark_small), right, beta=0.01),
-        }
-        with full_precision:
-            return weighted_sum(terms, self.weights)
+    def pairs(self, batch: GuidedSample) -> Pairs:
+        with torch.autocast(self.device.type, enabled=False):
+            right, given, target = self._targets(batch)
+        guide = self.network.guide(batch.dark_small, given)
+        output = self.network.render_crop(batch.dark, guide, batch.origin, batch.pixel)
+        if not self.learns_prior:
+            return {"image": (output, target)}
+        with torch.autocast(self.device.type, enabled=False):
+            return {
+                "image": (output, target),
+                "prior": (self.network.expose(batch.dark_small), right),
+            }

@@ -1,30 +1,20 @@
-"""Training on dark images alone, as ZLEN and Zero-DCE do. The last checkpoint is kept."""
+"""Training on dark images alone, as ZLEN and Zero-DCE do."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any, Unpack
 
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat
-from torch import Tensor
+from pydantic import Field, NonNegativeFloat
+from torch import Tensor, nn
 
-from lle_lightning.common.records import Strict
-from lle_lightning.data.datasets import Batch, Case
-from lle_lightning.losses import zero_reference
-from lle_lightning.losses.weighted import weighted_sum
-from lle_lightning.metrics.scorer import quantise
-from lle_lightning.modules.base import EnhancementModule
-
-
-class ZeroReferenceObjective(Strict):
-    spatial_weight: NonNegativeFloat = 1
-    exposure_weight: PositiveFloat = 10
-    colour_weight: NonNegativeFloat = 5
-    smoothness_weight: NonNegativeFloat = 200
-    noise_loss: bool = False
-    noise_weight: NonNegativeFloat = 1
-    exposure_target: float = Field(0.6, gt=0, lt=1)
-    snr_target: float = Field(1.0, gt=0, le=1)
-    darken_stops: NonNegativeFloat = 0
+from lle_lightning.data.datasets import Case
+from lle_lightning.losses import Term, zero_reference
+from lle_lightning.losses.terms import Pairs
+from lle_lightning.metrics.image_scores import PerImage
+from lle_lightning.metrics.scorer import Summary, quantise
+from lle_lightning.modules.base import EnhancementModule, Options
+from lle_lightning.networks import build_network
+from lle_lightning.networks.base import arguments_of
+from lle_lightning.networks.zlen import ZLEN
 
 
 def darken(images: Tensor, stops: float) -> Tensor:
@@ -34,32 +24,78 @@ def darken(images: Tensor, stops: float) -> Tensor:
 
 
 class ZeroReferenceModule(EnhancementModule):
-    def __init__(self, objective: ZeroReferenceObjective, *shared: Any) -> None:
-        super().__init__(*shared)
-        self.objective = objective
-        self.weights = {
-            "spatial": objective.spatial_weight,
-            "exposure": objective.exposure_weight,
-            "colour": objective.colour_weight,
-            "smoothness": objective.smoothness_weight,
-            "noise": objective.noise_weight if objective.noise_loss else 0,
-        }
+    """Trains a network without references, by default with Zero-DCE's losses.
 
-    def losses(self, batch: Batch) -> dict[str, Tensor]:
-        stops = self.objective.darken_stops if self.training else 0
-        dark = darken(batch.dark, stops) if stops else batch.dark
+    A term's target is the dark input. `smoothness` is of `curves`, the network's curve maps, or
+    for a network without any, of its change to the image. `val/score` is minus the loss.
+    """
+
+    def __init__(
+        self,
+        network: nn.Module,
+        spatial_weight: NonNegativeFloat = 1,
+        exposure_weight: NonNegativeFloat = 10,
+        colour_weight: NonNegativeFloat = 5,
+        smoothness_weight: NonNegativeFloat = 200,
+        noise_loss: bool = False,
+        noise_weight: NonNegativeFloat = 1,
+        exposure_target: Annotated[float, Field(gt=0, lt=1)] = 0.6,
+        snr_target: Annotated[float, Field(gt=0, le=1)] = 1.0,
+        darken_stops: NonNegativeFloat = 0,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(network, **options)
+        self.darken_stops = darken_stops
+        self.validation_loss = PerImage(["loss"])
+        self.set_losses(
+            {
+                "spatial": Term(zero_reference.SpatialConsistency(), spatial_weight),
+                "exposure": Term(zero_reference.Exposure(exposure_target), exposure_weight),
+                "colour": Term(zero_reference.ColourConstancy(), colour_weight),
+                "smoothness": Term(zero_reference.Smoothness(), smoothness_weight, of="curves"),
+                "noise": Term(zero_reference.Noise(snr_target), noise_weight * noise_loss),
+            }
+        )
+
+    def pairs(self, batch: Any) -> Pairs:
+        dark = Case.of(batch).dark
+        dark = darken(dark, self.darken_stops) if self.training and self.darken_stops else dark
         output, alphas = self.network.predict(dark)
-        terms = {
-            "spatial": lambda: zero_reference.spatial_consistency(output, dark),
-            "exposure": lambda: zero_reference.exposure(output, self.objective.exposure_target),
-            "colour": lambda: zero_reference.colour_constancy(output),
-            "smoothness": lambda: zero_reference.smoothness(alphas),
-            "noise": lambda: zero_reference.noise(output, self.objective.snr_target),
+        return {
+            "image": (output, dark),
+            "curves": (output - dark if alphas is None else alphas, dark),
         }
-        with torch.autocast(self.device.type, enabled=False):
-            return weighted_sum(terms, self.weights)
 
-    def validation_step(self, cases: Sequence[Case], index: int) -> None:
-        """With no reference to score against, the loss on unseen scenes is what there is."""
-        for case in cases:
-            self._record(case, "blind", {"loss": float(self.losses(Batch(case.dark))["total"])})
+    def criterion(self) -> tuple[str, str]:
+        return "blind", "loss"
+
+    def validation_step(self, batch: Any, batch_idx: int = 0) -> dict[str, Tensor]:
+        """The loss on unseen scenes, and the usual scores where there are references."""
+        case = Case.of(batch)
+        pairs = self.pairs(case)
+        self.validation_loss.update({"loss": float(self.loss(pairs)["total"])}, case.position)
+        if case.reference is None:
+            return {"blind": quantise(pairs["image"][0])}
+        return super().validation_step(case)
+
+    def validation_summary(self) -> dict[str, dict[str, Summary]]:
+        summary = super().validation_summary()
+        summary["blind"] = summary.get("blind", {}) | self.validation_loss.summary()
+        self.validation_loss.reset()
+        return summary
+
+
+class ZLENModule(ZeroReferenceModule):
+    """ZLEN, with the paper's values and our interpretations as defaults.
+
+    It takes the further settings of the `ZLEN` network by name too.
+    """
+
+    def __init__(self, width: int = 32, k: int = 8, fusion: bool = True, **options: Any) -> None:
+        given = {"width": width, "k": k, "fusion": fusion} | options
+        settings = {key: value for key, value in given.items() if key in arguments_of(ZLEN)}
+        paper: dict[str, Any] = {"noise_loss": True, "exposure_target": 0.5, "darken_stops": 3}
+        paper |= {"lr": 1e-4, "optimizer": torch.optim.Adam, "clip_norm": 0.1}
+        rest = {key: value for key, value in options.items() if key not in settings}
+        super().__init__(build_network(ZLEN, settings), **paper | rest)
+        self.remember(given)

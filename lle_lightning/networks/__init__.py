@@ -1,16 +1,14 @@
 """Plain `nn.Module` networks. Each file that defines a `Network` is found by its name."""
 
 import importlib
-import inspect
 import pkgutil
 from collections.abc import Mapping
-from typing import Any, get_type_hints
+from typing import Any
 
-from pydantic import ConfigDict, create_model
 from torch import nn
 
 from lle_lightning.common.errors import UserError
-from lle_lightning.common.records import parse
+from lle_lightning.common.records import check_arguments
 from lle_lightning.networks.base import Network, Prediction
 from lle_lightning.networks.foreign import as_network
 
@@ -30,22 +28,11 @@ def network_class(name: str) -> type[Network]:
     return known[name]
 
 
-def checked_settings(kind: type[nn.Module], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Held to the annotations of the constructor."""
-    hints = get_type_hints(kind.__init__, include_extras=True)
-    _, *parameters = inspect.signature(kind.__init__).parameters.values()
-    fields: dict[str, Any] = {
-        each.name: (hints.get(each.name, Any), ... if each.default is each.empty else each.default)
-        for each in parameters
-        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-    }
-    is_open = any(each.kind is each.VAR_KEYWORD for each in parameters)
-    config = ConfigDict(extra="allow" if is_open else "forbid", arbitrary_types_allowed=True)
-    checked = dict(parse(create_model("Settings", __config__=config, **fields), settings, "model"))
-    return {key: checked[key] for key in settings}
-
-
 def build_network(kind: str | type[nn.Module], settings: Mapping[str, Any]) -> Network:
     """From a known name, or from any image-to-image module's class."""
     built = network_class(kind) if isinstance(kind, str) else kind
-    return as_network(built(**checked_settings(built, settings)), dict(settings))
+    try:
+        module = built(**check_arguments(built, settings, "model"))
+    except TypeError as error:
+        raise UserError(f"Cannot build the network: {error}.") from error
+    return as_network(module, dict(settings))

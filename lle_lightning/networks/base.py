@@ -45,6 +45,8 @@ class Plan(NamedTuple):
     """B×levels×rows×columns log gains over `box`. This and the rest are `priori_photo`'s."""
     box: Tensor | None = None
     """B×2×2: the picture within its margins, as (top, bottom), (left, right) shares."""
+    style: Tensor | None = None
+    """B×C, which tells the denoiser what kind of photo this is."""
     colour: Tensor | None = None
     """B×1×1×1, from 0 for a grey photo to 1 for one with any colour."""
     balance: Tensor | None = None

@@ -5,68 +5,17 @@ import math
 import torch
 import torch.nn.functional as F
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
-from torch import Tensor, nn
+from torch import Tensor
 
 from lle_lightning.networks.base import Network, Plan, Prediction, Renderer, Wish, pad, require
 from lle_lightning.networks.layers import gain_grid, restorer
 from lle_lightning.networks.layers.gain_grid import factor, look_up, with_strength
-from lle_lightning.networks.layers.restorer import Residual, Restorer
+from lle_lightning.networks.layers.meter import Meter
+from lle_lightning.networks.layers.restorer import Restorer
 from lle_lightning.networks.layers.survey import SAMPLES, Surround, Survey, sample, survey
 from lle_lightning.networks.layers.thumbnail import sides_of
 from lle_lightning.networks.layers.tone import solve_gain, tone
 from lle_lightning.networks.layers.tuning import is_plain
-
-CELLS = 8
-"""Along each side of the grid of gains."""
-
-
-class Meter(nn.Module):
-    """A light meter: from a picture's local histograms and thumbnail to B×L×8×8 log gains."""
-
-    def __init__(self, width: int, levels: int, local: bool) -> None:
-        super().__init__()
-        self.levels = levels
-        self.picture = nn.Conv2d(3, width, 3, 2, 1)
-        self.fine = nn.Conv2d(width + levels + 1, 2 * width, 3, 2, 1)
-        self.places = Residual(2 * width)
-        self.coarse = nn.Sequential(
-            nn.ReLU(), nn.Conv2d(2 * width, 3 * width, 3, 2, 1), nn.ReLU(), nn.Dropout2d(0.1)
-        )
-        self.scene = nn.Sequential(
-            nn.Linear(3 * width + 2 * levels + 4, 6 * width),
-            nn.GELU(),
-            nn.Linear(6 * width, 6 * width),
-            nn.GELU(),
-        )
-        self.overall = nn.Linear(6 * width, levels + 1)
-        self.local = None
-        if local:
-            self.brief = nn.Linear(6 * width, 2 * width)
-            self.local = nn.Sequential(Residual(2 * width), nn.Conv2d(2 * width, levels, 1))
-            self.local[1].weight.data.mul_(0.1)
-
-    def forward(self, logs: Tensor, level: Tensor, counts: Tensor) -> Tensor:
-        """All are B×·×128×128: each channel's and the brightest one's log, in 0..1, and weights."""
-        bins = torch.arange(self.levels).to(level)[:, None, None]
-        votes = (counts - (level * (self.levels - 1) - bins).abs_()).relu_()
-        histograms, share = F.avg_pool2d(votes, 8), F.avg_pool2d(counts, 8)
-        total = share.mean(dim=(2, 3)) + 1e-4
-        histogram = histograms.mean(dim=(2, 3)) / total
-        cells, weights = F.avg_pool2d(logs * counts, 4), F.avg_pool2d(counts, 4)
-        means = cells.mean(dim=(2, 3)) / total
-        # Relative to its means, a picture looks the same at any exposure and in any light.
-        relative = (cells - means[:, :, None, None] * weights) / weights.clamp_min(0.25)
-        spread = (relative.mean(dim=1).square().mean(dim=(1, 2))[:, None] / total + 1e-5).log()
-        fine = [self.picture(6 * relative).relu(), 2 * (histograms + 1e-4).sqrt(), share]
-        places = self.places(self.fine(torch.cat(fine, dim=1)))
-        seen = (self.coarse(places) * F.avg_pool2d(share, 4)).mean(dim=(2, 3)) / total
-        facts = [2 * seen, 4 * (histogram + 1e-5).sqrt(), 4 * histogram.cumsum(dim=1) - 2]
-        scene = self.scene(torch.cat([*facts, 6 * means - 3, spread / 2 + 2], dim=1))
-        offset, curve = self.overall(scene)[:, :, None, None].split([1, self.levels], dim=1)
-        gains: Tensor = (0.5 + 2 * offset + curve).expand(-1, -1, CELLS, CELLS)
-        if self.local is None:
-            return gains
-        return gains + self.local(places + self.brief(scene)[:, :, None, None])  # type: ignore[no-any-return]
 
 
 class PrioriPhoto(Network, name="priori_photo"):
@@ -95,24 +44,28 @@ class PrioriPhoto(Network, name="priori_photo"):
         slack: NonNegativeFloat = 0.06,
     ) -> None:
         super().__init__()
-        require(levels > 1, f"levels must be 2 or more, not {levels}.")
+        require(2 < levels <= 64, f"levels must be from 3 to 64, not {levels}.")
         self.ceiling, self.floor, self.texture = math.log(ceiling), floor, texture
         self.surround = Surround(black, white, slack)
         self.floats_per_pixel = width + 24
-        self.meter = Meter(2 * width, levels, local)
+        self.meter = Meter(2 * width, levels, local, 2 * width * denoise)
         self.restorer = Restorer(13, 12, (width, 2 * width, 3 * width)) if denoise else None
         self.span = math.log1p(1 / floor)
 
     def _level(self, values: Tensor) -> Tensor:
         return torch.log(values / self.floor + 1) / self.span
 
-    def measure(self, seen: Survey) -> Tensor:
-        """The meter's own log gains, before `bounded`."""
+    def measure(self, photo: Tensor) -> tuple[Plan, Tensor, Survey]:
+        """The network's own plan, its gains before they were bounded, and what it saw."""
+        seen = survey(photo, self.surround)
         logs = self._level(seen.samples)
-        gains: Tensor = self.meter(logs, logs.amax(dim=1, keepdim=True), seen.counts)
-        return gains
+        free, style = self.meter(logs, logs.amax(dim=1, keepdim=True), seen.counts)
+        chroma = (seen.samples.amax(dim=1) - seen.samples.amin(dim=1)).mean(dim=(1, 2))
+        colour = (chroma / (self.surround.black / 10 + 1e-8)).clamp_max(1)[:, None, None, None]
+        box = seen.box / sides_of(photo)[:, None]
+        return Plan(gains=self._bounded(free), box=box, style=style, colour=colour), free, seen
 
-    def bounded(self, gains: Tensor) -> Tensor:
+    def _bounded(self, gains: Tensor) -> Tensor:
         """No gain darkens, exceeds the ceiling, or falls so fast that tones would swap places."""
         levels = gains.shape[1]
         slope = 0.8 * self.span / (levels - 1) * torch.arange(levels).to(gains)[:, None, None]
@@ -124,18 +77,9 @@ class PrioriPhoto(Network, name="priori_photo"):
     def plan(self, photo: Tensor, wish: Wish, alpha: Tensor | None = None) -> Plan:
         # In float32: it is cheap, and a rounding here would shift the whole photo.
         with torch.autocast(photo.device.type, enabled=False):
-            seen = survey(photo, self.surround)
-            plan = Plan(
-                gains=self.bounded(self.measure(seen)),
-                box=seen.box / sides_of(photo)[:, None],
-                colour=self.colour_of(seen.samples),
-            )
+            plan, _, seen = self.measure(photo)
             shown = torch.ones_like(seen.counts) if alpha is None else sample(alpha, seen.box)
             return self._granted(plan, wish, seen.samples[..., ::2, ::2], shown[..., ::2, ::2])
-
-    def colour_of(self, samples: Tensor) -> Tensor:
-        chroma = (samples.amax(dim=1) - samples.amin(dim=1)).mean(dim=(1, 2))
-        return (chroma / (self.surround.black / 10 + 1e-8)).clamp_max(1)[:, None, None, None]
 
     def _granted(self, plan: Plan, wish: Wish, pixels: Tensor, shown: Tensor) -> Plan:
         """`plan` at the exposure wished for, with the means that it gives the `shown` pixels."""
@@ -191,24 +135,25 @@ class PrioriPhoto(Network, name="priori_photo"):
         found = look_up(plan.gains, level, down, across)
         return factor(brightest, found * inside[0][:, None, :, None] * inside[1][:, None, None])
 
-    def restore(self, lifted: Tensor, factors: Tensor, colour: Tensor) -> Tensor:
+    def restore(self, lifted: Tensor, factors: Tensor, plan: Plan) -> Tensor:
         """Remove the noise that `factors` brought out: none where they are 1, or all is black."""
         if self.restorer is None:
             return lifted
+        assert plan.colour is not None
         blocks = F.pixel_unshuffle(lifted, 2)
         gain = F.avg_pool2d(factors, 2).log()
         inputs = torch.cat([4 * blocks - 2, gain.clamp(0, self.ceiling) - 1], dim=1)
-        written = self.restorer(inputs.contiguous(memory_format=torch.channels_last))
+        written = self.restorer(inputs.contiguous(memory_format=torch.channels_last), plan.style)
         change = written.to(lifted.dtype, memory_format=torch.contiguous_format)
         signal = F.avg_pool2d(blocks.amax(dim=1, keepdim=True), self.stride // 2) / self.floor
         signal = F.interpolate(signal.clamp_max(1), scale_factor=self.stride // 2, mode="bilinear")
         change = F.pixel_shuffle(change * (0.25 * signal), 2)
-        change = change.mean(dim=1, keepdim=True).lerp(change, colour)
+        change = change.mean(dim=1, keepdim=True).lerp(change, plan.colour)
         return torch.addcmul(lifted, change, (1 - 1 / factors).relu())
 
     def renderer(self, photo: Tensor, plan: Plan) -> Renderer:
-        assert plan.gains is not None and plan.colour is not None  # noqa: PT018
-        colour, idle = plan.colour, not is_plain() and not plan.gains.any()
+        assert plan.gains is not None
+        idle = not is_plain() and not plan.gains.any()
         pixel = 1 / sides_of(photo)[None]
 
         def render(part: Tensor, top: int, left: int) -> Tensor:
@@ -217,7 +162,7 @@ class PrioriPhoto(Network, name="priori_photo"):
                 padded = pad(part.float(), self.stride).contiguous()
                 with torch.autocast(part.device.type, enabled=False):
                     factors = self.lift(padded, plan, pixel * pixel.new_tensor([top, left]), pixel)
-                output = self.restore(padded * factors, factors, colour)
+                output = self.restore(padded * factors, factors, plan)
                 output = output[..., : part.shape[2], : part.shape[3]]
             return output if plan.balance is None else tone(output.clamp(0, 1), plan.balance)
 

@@ -10,7 +10,7 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.common.records import check_format
 
 FORMAT = 1
-"""Of `results.json` with the tables beside it, and of `last.ckpt`."""
+"""Of `results.json` with the tables beside it."""
 
 
 def folder_name(name: str, identity: str) -> str:
@@ -43,6 +43,19 @@ class RunFolder:
         return self.path / "checkpoints" / "last.ckpt"
 
     @property
+    def best(self) -> Path:
+        return self.checkpoint.with_stem("best")
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def superseded(self) -> Path:
+        """The first results of a run that was scored again."""
+        return self.path / "results.first.json"
+
+    @property
     def claim(self) -> Path:
         """The identity of the job that owns the folder, and the id of its W&B run."""
         return self.path / "run.json"
@@ -71,6 +84,14 @@ class RunFolder:
         needed = [self.weights, self.history] if results.get("training") else []
         needed += [] if "analysis" in results else [self.per_image]
         return all(path.exists() for path in needed)
+
+    def begun(self) -> dict[str, Any]:
+        """For an unfinished run, what its results would say of the code that trained it."""
+        claim = json.loads(self.claim.read_bytes()) if self.claim.exists() else {}
+        return claim | {
+            "training": self.checkpoint.exists(),
+            "code": {"training": claim.get("code")},
+        }
 
     def read_results(self) -> dict[str, Any]:
         try:

@@ -1,5 +1,6 @@
 """Working out which jobs a set of studies needs, and which of them are already finished."""
 
+import itertools
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from lle_lightning.common.errors import NotAtHand, UserError
+from lle_lightning.common.terminal import some
 from lle_lightning.data.sources.layouts import Splits
-from lle_lightning.data.sources.selection import Finder
+from lle_lightning.data.sources.selection import Finder, Inputs
 from lle_lightning.data.sources.spec import DatasetSpec
+from lle_lightning.runs.code import changed_files
 from lle_lightning.runs.folder import RunFolder, folder_name
 from lle_lightning.runs.study import Outcome
 from lle_lightning.studies.sweeps import Sweep
 from lle_lightning.training.config import compose_job
-from lle_lightning.training.identity import Inputs, identify, locate, weights_digest
+from lle_lightning.training.identity import identify, locate, settings_of, weights_digest
 from lle_lightning.training.job import Job
 
 
@@ -30,6 +33,8 @@ class Task:
     """Set once the task is finished."""
     reason: str = ""
     """Why it cannot run, or why it failed."""
+    outdated: str = ""
+    """What has changed since a run that would otherwise count."""
 
     @property
     def pending(self) -> bool:
@@ -43,11 +48,14 @@ class Task:
     def identity(self) -> str:
         assert self.inputs is not None
         job = self.ready_job()
-        return identify(job, self.inputs, weights_digest(job.weights))
+        return identify(settings_of(job, self.inputs, weights_digest(job.weights)))
 
 
 class Plan:
-    """`runs` is searched for finished work at any depth, so runs made by hand count too."""
+    """`runs` is searched for finished work at any depth, so runs made by hand count too.
+
+    Weights that other code trained count only with `keep_stale`. Scores are always today's code's.
+    """
 
     def __init__(
         self,
@@ -56,10 +64,12 @@ class Plan:
         seeds: int,
         finder: Finder,
         metrics: Collection[str],
+        keep_stale: bool = False,
     ) -> None:
         self.runs = runs
         self.common = list(common)
         self.seeds = seeds
+        self.keep_stale = keep_stale
         self.metrics = set(metrics)
         self.tasks: dict[str, Task] = {}
         self._finder = finder
@@ -70,7 +80,8 @@ class Plan:
         for path in sorted(runs.rglob(RunFolder(runs).claim.name)):
             with suppress(UserError, FileNotFoundError):  # Unfinished, or another program's.
                 results = (folder := RunFolder(path.parent)).read_results()
-                self._finished.setdefault(results["id"], []).append((folder, results))
+                if not results.get("extended_at"):  # Its schedule was not the recipe's.
+                    self._finished.setdefault(results["id"], []).append((folder, results))
 
     def _find(self, spec: DatasetSpec) -> Splits:
         """Each set is looked for, and its download tried, once."""
@@ -94,17 +105,16 @@ class Plan:
             job = job.model_copy(
                 update={"seed": seed, "overrides": [*job.overrides, f"seed={seed}"]}
             )
-        if parent:
-            job = job.model_copy(
-                update={"logger": job.logger.model_copy(update={"name": job.name()})}
-            )
+        if parent:  # Named now, while its weights are a name and not yet a path.
+            job = job.model_copy(update={"label": job.name()})
         if parent and parent.reason:
             return Task(job, reason=parent.reason)
         try:
             inputs = locate(job, self._find)
         except NotAtHand as error:
             return Task(job, reason=error.reason)
-        key = identify(job, inputs, parent.identity() if parent else weights_digest(job.weights))
+        weights = parent.identity() if parent else weights_digest(job.weights)
+        key = identify(settings_of(job, inputs, weights))
         task = self.tasks.setdefault(key, Task(job, inputs, parent))
         self.look_up(task)
         return task
@@ -116,24 +126,39 @@ class Plan:
             seeds = self.seeds if job.trains or (job.weights and not shipped) else 1
             asked += [(point, self._task(job, seed, shipped)) for seed in range(seeds)]
 
+    def _stale(self, results: dict[str, Any]) -> list[str] | None:
+        """The changed files that forbid using a run's weights; `None` if it recorded none."""
+        counts = results.get("training") and not self.keep_stale
+        return changed_files(results, ["training"]) if counts else []
+
     def look_up(self, task: Task) -> None:
-        """Mark `task` finished if a whole folder holds its results with every metric at hand."""
+        """Mark `task` finished if a whole, current folder holds it with every metric at hand."""
         if not task.pending or (task.parent and not task.parent.folder):
             return
         wanted = self.metrics.intersection(task.job.scored_metrics())
         for folder, results in self._finished.get(task.identity(), []):
-            if wanted <= set(results["metrics"]) and folder.is_whole(results):
-                task.folder = folder
+            if (files := self._stale(results)) != []:
+                task.outdated = some(files, 2) if files else "the release"
+            elif wanted <= set(results["metrics"]) and folder.is_whole(results):
+                current = changed_files(results, ["scoring"]) == []
+                task.folder = folder if current else task.folder
 
     def folder_for(self, task: Task) -> RunFolder:
-        """Where it ran before, so that its checkpoint is reused, else a folder named for it."""
+        """Where it ran before, so that its training is reused, else a new folder named for it."""
         identity = task.identity()
-        for folder, _ in self._finished.get(identity, []):
-            if folder.checkpoint.exists():
+        for folder, results in self._finished.get(identity, []):
+            if self._stale(results) == [] and (
+                folder.weights.exists() or folder.checkpoint.exists()
+            ):
                 return folder
         jobs = self.runs / "jobs"
-        fresh = jobs / folder_name(task.job.name(), identity)
-        return RunFolder(next(jobs.glob(f"*-{identity}"), fresh))
+        for folder in map(RunFolder, sorted(jobs.glob(f"*-{identity}*"))):
+            results = folder.read_results() if folder.results.exists() else folder.begun()
+            if self._stale(results) == [] and not results.get("extended_at"):
+                return folder
+        name = folder_name(task.job.name(), identity)
+        free = (jobs / (f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
+        return RunFolder(next(path for path in free if not path.exists()))
 
     def outcomes(self, names: Sequence[str]) -> list[Outcome]:
         return [

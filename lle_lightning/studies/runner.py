@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from multiprocessing.pool import ThreadPool
+from queue import SimpleQueue
 
 import torch
 
-from lle_lightning.common.terminal import DAY, duration, say
-from lle_lightning.studies.estimate import seconds_for
+from lle_lightning.common.terminal import say
 from lle_lightning.studies.plan import Plan, Task
 from lle_lightning.training.launch import launch_one_of_many
 
@@ -26,19 +26,18 @@ class Runner:
             say(f"Not run: {reason}.", "yellow")
         total = len(self.plan.tasks)
         say(f"{total - len(self.pending)} of {total} jobs are finished.")
-        if not self.pending:
-            return
-        torch.set_num_threads(self.threads)
-        seconds = [seconds_for(task) for task in self.pending]
-        torch.set_num_threads(self.cores)
-        for task, estimate in zip(self.pending, seconds, strict=True):
-            say(f"  {task.job.name():<48} {duration(estimate)}")
-        whole = max(sum(seconds) / self.parallel, *seconds)
-        say(f"These {len(seconds)} take about {duration(whole)}, {self.parallel} at a time.")
-        if whole >= DAY:
-            say("The cpu budget (BUDGET=cpu) runs the same studies in hours.", "yellow")
+        for task in self.pending:
+            budget = task.job.budget
+            length = f"{budget.steps:,} steps" if budget.steps else f"{budget.epochs} epochs"
+            say(f"  {task.job.name():<48} {length if task.job.trains else 'no training'}")
+        if causes := sorted({task.outdated for task in self.pending} - {""}):
+            say(
+                f"Some were trained before a change to {'; '.join(causes)}, and train again in new "
+                "folders. --keep-stale scores their weights instead, and the tables say so.",
+                "yellow",
+            )
 
-    def _run(self, task: Task, threads: int) -> None:
+    def _run(self, task: Task, threads: int, slot: int) -> None:
         if task.parent and task.parent.reason:
             task.reason = task.parent.reason
         self.plan.look_up(task)
@@ -47,7 +46,7 @@ class Runner:
         folder, name = self.plan.folder_for(task), task.job.name()
         log = folder.path / "job.log"
         say(f"Started {name}; its log is {log}")
-        finished = launch_one_of_many(task.ready_job(), folder, log, threads)
+        finished = launch_one_of_many(task.ready_job(), folder, log, threads, slot)
         if finished:
             task.folder = folder
         else:
@@ -59,8 +58,19 @@ class Runner:
         )
 
     def _run_all(self, tasks: Sequence[Task], parallel: int, threads: int) -> None:
+        slots: SimpleQueue[int] = SimpleQueue()
+        for slot in range(parallel):
+            slots.put(slot)
+
+        def in_a_free_slot(task: Task) -> None:
+            slot = slots.get()
+            try:
+                self._run(task, threads, slot)
+            finally:
+                slots.put(slot)
+
         with ThreadPool(parallel) as pool:  # Its threads are daemons, so an interrupt ends at once.
-            pool.map(lambda task: self._run(task, threads), tasks, chunksize=1)
+            pool.map(in_a_free_slot, tasks, chunksize=1)
 
     def run(self) -> list[Task]:
         """Returns the tasks that failed. Timings run last and alone, so that nothing slows them."""

@@ -27,6 +27,9 @@ def to_job(config: DictConfig, overrides: Sequence[str]) -> Job:
         values["budget"]["steps"] = None  # Or the recipe's own steps would win.
     if (steps := values.get("trainer", {}).pop("max_steps", None)) is not None:
         values["budget"]["steps"] = steps
+    if (epochs := values.get("trainer", {}).pop("max_epochs", None)) is not None:
+        values["budget"] |= {"epochs": epochs, "steps": steps}
+        values["budget"] |= {} if "budget.rounds" in typed else {"rounds": epochs}
     job = parse(Job, values | {"overrides": list(overrides)}, "configuration")
     if job.model.gamma and job.model.brightness:
         raise UserError("Give only one of model.gamma and model.brightness.")

@@ -1,42 +1,34 @@
 """Training a job's model, then scoring it."""
 
-import logging
-import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from lightning import Callback, Trainer
-from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
-from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.callbacks import Timer
+from lightning.pytorch.loggers import Logger
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import write_csv
 from lle_lightning.common.terminal import say
-from lle_lightning.data.datamodule import LowLightData
-from lle_lightning.data.sources.audit import naming_every_fault
-from lle_lightning.inference.tiling.apply import require_memory
-from lle_lightning.inference.weights import save_weights
-from lle_lightning.media.images import side_by_side
-from lle_lightning.metrics.names import METRICS, PROTOCOLS
+from lle_lightning.data.sources.selection import Inputs
+from lle_lightning.inference.tiling.apply import enhance, require_memory
+from lle_lightning.inference.weights import Card, load_weights, save_weights
+from lle_lightning.metrics.names import METRICS
 from lle_lightning.metrics.scorer import Row, Scorer, summarise_rows
+from lle_lightning.modules.base import SCORE, EnhancementModule
 from lle_lightning.networks.layers.tuning import keep_freed_memory
 from lle_lightning.runs.folder import RunFolder
-from lle_lightning.training.assembly import module_of, network_of
-from lle_lightning.training.callbacks import History, Rounds, Selector
-from lle_lightning.training.checkpoints import Checkpoints
-from lle_lightning.training.identity import Inputs
+from lle_lightning.runs.history import read_history, write_history
+from lle_lightning.training.assembly import data_of, module_of, network_of
+from lle_lightning.training.callbacks import FiniteOutput, SeedEachEpoch
+from lle_lightning.training.checkpoints import Checkpoints, OneFile, upgraded
+from lle_lightning.training.claim import Claim
+from lle_lightning.training.identity import scoring_code, training_code
 from lle_lightning.training.job import Job
-from lle_lightning.training.pictures import Pictures
-from lle_lightning.training.progress import ProgressBar
-from lle_lightning.training.recipe import Timetable
-from lle_lightning.training.tracking import Tracker, flat_means
-
-
-def _quieten_lightning() -> None:
-    """Its banners and hints are about choices that this package has already made."""
-    for name in "lightning.pytorch", "lightning.fabric":
-        logging.getLogger(name).setLevel(logging.WARNING)
-    warnings.filterwarnings("ignore", ".*(does not have many workers|treespec, LeafSpec).*")
+from lle_lightning.training.loggers import on_wandb, replay
+from lle_lightning.training.pictures import LogPictures, SavePictures
+from lle_lightning.training.trainer import build_trainer
 
 
 class FitAndTest:
@@ -44,144 +36,158 @@ class FitAndTest:
 
     def __init__(self, job: Job, inputs: Inputs, scorer: Scorer) -> None:
         self.job = job
-        self.inputs = inputs
         torch.manual_seed(job.seed)
         keep_freed_memory()
         network, card = network_of(job)
-        on_validation = job.test_split == "val"
-        with naming_every_fault([inputs.training, inputs.extra], inputs.tests):
-            self.data = data = LowLightData(
-                inputs.training, inputs.tests, job.budget, job.seed,
-                job.trainer.cache_gb, job.trainer.workers, on_validation, inputs.extra,
-            )  # fmt: skip
-        if inputs.training:
-            card = card.model_copy(
-                update={
-                    "target_mean": data.reference_mean or card.target_mean,
-                    "budget": job.budget.name,
-                    "trained_on": sorted(
-                        {*card.trained_on, job.data.name, job.extra_data or job.data.name}
-                    ),
-                    "training_hashes": sorted(data.seen_hashes.union(card.training_hashes)),
-                    "validation_hashes": sorted(
-                        {entry.hash for entry in data.validation} - card.learned_hashes
-                    ),
-                }
-            )
-        refused = card.learned_hashes if on_validation else set(card.training_hashes)
-        data.refuse_overlap(refused, card.trained_on)
-        for entries in data.validation, *data.tests.values():
+        self.data = data = data_of(job)
+        data.inputs = inputs
+        data.setup("test" if not job.trains else "fit")
+        data.setup("test")
+        seen = card.learned_hashes if job.test_split == "val" else set(card.training_hashes)
+        data.refuse_overlap(seen, card.trained_on)
+        for entries in data.cut.validation, *data.tests.values():
             for height, width in {entry.size for entry in entries}:
                 require_memory(network, height, width, job.trainer.device_type())
-        self.card = card
-        self.module = module_of(job, network, card, scorer)
-        self.timetable = Timetable(job.budget, len(data.train), job.trainer.processes())
+        self.card = self._trained(card) if job.trains else card
+        accumulated = (job.trainer.model_extra or {}).get("accumulate_grad_batches", 1)
+        self.timetable = job.budget.timetable(
+            max(1, len(data.cut.train)), job.trainer.processes(), accumulated
+        )
+        data.steps_per_epoch = self.timetable.steps_per_epoch
+        self.module = module_of(job, network, self.card, scorer, self.timetable.steps_per_pass)
 
-    def _trainer(self, folder: RunFolder, callbacks: list[Callback]) -> Trainer:
-        spec = self.job.trainer
-        _quieten_lightning()
-        if spec.device_type() == "cpu" and isinstance(spec.devices, list):
-            raise UserError("On a CPU, trainer.devices is a number of processes, not a list.")
-        # Lightning's requeueing leaves an hpc_ckpt file that every later fit and test would load.
-        cluster = [SLURMEnvironment(auto_requeue=False)] if SLURMEnvironment.detect() else []
-        return Trainer(
-            plugins=[Checkpoints(), *cluster],
-            default_root_dir=folder.path,
-            accelerator=spec.device_type(),
-            devices=spec.devices,
-            num_nodes=spec.num_nodes,
-            strategy="ddp" if spec.processes() > 1 else "auto",
-            precision="bf16-mixed" if spec.bfloat16() else "32-true",
-            max_epochs=self.timetable.rounds,
-            check_val_every_n_epoch=self.timetable.validate_every,
-            limit_val_batches=None if self.data.validation else 0,
-            reload_dataloaders_every_n_epochs=1,
-            num_sanity_val_steps=0,
-            use_distributed_sampler=False,
-            benchmark=bool(self.job.trains and self.job.budget.view),
-            callbacks=callbacks,
-            logger=False,
-            enable_checkpointing=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
+    def _trained(self, card: Card) -> Card:
+        data = self.data
+        validated = {entry.hash for entry in data.cut.validation}
+        return card.model_copy(
+            update={
+                "target_mean": data.reference_mean or card.target_mean,
+                "budget": self.job.budget.name,
+                "trained_on": sorted({*card.trained_on, *data.trained_on}),
+                "training_hashes": sorted(data.hashes(True).union(card.training_hashes)),
+                "validation_hashes": sorted(validated - card.learned_hashes),
+            }
         )
 
-    def _fit(self, trainer: Trainer, folder: RunFolder) -> None:
-        job, timetable = self.job, self.timetable
-        resumes = folder.checkpoint.exists()
-        if trainer.is_global_zero:
+    def _announce(self, folder: RunFolder, resumes: bool) -> None:
+        job, timetable, cut = self.job, self.timetable, self.data.cut
+        say(
+            f"Training on {len(cut.train)} images of {job.data.title}, validating on "
+            f"{len(cut.validation)}: {timetable.steps:,} steps of {timetable.batch_size}."
+        )
+        if job.budget.batch_size % (processes := job.trainer.processes()):
             say(
-                f"Training on {len(self.data.train)} images of {job.data.title}, validating on "
-                f"{len(self.data.validation)}: {timetable.steps:,} steps of {timetable.batch_size}."
+                f"A batch of {job.budget.batch_size} does not divide among {processes} "
+                f"processes, so it is {self.data.batch_size * processes}.",
+                "yellow",
             )
-            if timetable.batch_size != job.budget.batch_size:
-                say(
-                    f"A batch of {job.budget.batch_size} does not divide among "
-                    f"{trainer.world_size} processes, so it is {timetable.batch_size}.",
-                    "yellow",
-                )
-            say(f"Resuming from {folder.checkpoint}" if resumes else f"Writing to {folder.path}")
-        checkpoint = folder.checkpoint if resumes else None
-        trainer.fit(self.module, datamodule=self.data, ckpt_path=checkpoint, weights_only=True)
-        if trainer.is_global_zero:
-            save_weights(folder.weights, self.module.network, self.card)
+        say(f"Resuming from {folder.checkpoint}" if resumes else f"Writing to {folder.path}")
 
-    def run(self, folder: RunFolder, tracker: Tracker) -> dict[str, Any]:
-        """This job's part of `results.json`."""
-        history, selector = History(folder, tracker), Selector()
-        rounds = Rounds(folder, self.job.seed)  # Last, so that it saves the others' state.
-        callbacks = [ProgressBar(), Pictures(folder), history, selector, rounds]
-        try:
-            trainer = self._trainer(folder, callbacks)
-        except MisconfigurationException as error:  # Such as more GPUs than there are.
-            raise UserError(" ".join(str(error).split())) from error
-        training = None
-        if self.inputs.training:
-            self._fit(trainer, folder)
-            training = self.inputs.training.describe() | {
-                "dataset": self.job.data.name,
-                "train_count": len(self.data.train),
-                "validation_count": len(self.data.validation),
-                "steps": self.timetable.steps,
-                "batch_size": self.timetable.batch_size,
-                "seconds": round(history.seconds, 1),
-                "selected_step": selector.chosen.get("step", self.timetable.steps),
-                "validation": selector.chosen.get("scores"),
-            }
-        trainer.test(self.module, datamodule=self.data, verbose=False)
-        scores = summarise_rows(self.module.rows)
+    def _fit(
+        self, trainer: Trainer, folder: RunFolder, timer: Timer, resumes: bool
+    ) -> dict[str, Any]:
+        module, data = self.module, self.data
+        checkpoint = folder.checkpoint if resumes else None
+        trainer.fit(module, datamodule=data, ckpt_path=checkpoint, weights_only=True)
+        chosen = {"global_step": trainer.global_step, "validation": module.validation}
+        if module.keeps_best and folder.best.exists():
+            chosen = Checkpoints().load_checkpoint(folder.best)
+            module.load_state_dict(chosen["state_dict"])
         if trainer.is_global_zero:
-            self._publish(self.module.rows, folder, tracker)
-            for dataset, protocols in scores.items():
-                tracker.log(flat_means(f"test/{dataset}", protocols))
+            write_history(folder, read_history(folder, trainer.global_step))
+            save_weights(folder.weights, module.network, self.card)
+        assert data.inputs.training
+        return data.inputs.training.describe() | {
+            "dataset": self.job.data.name,
+            "train_count": len(data.cut.train),
+            "validation_count": len(data.cut.validation),
+            "steps": trainer.global_step,
+            "batch_size": self.timetable.batch_size,
+            "seconds": round(timer.time_elapsed(), 1),
+            "selected_step": chosen["global_step"],
+            "validation": chosen["validation"],
+            "criterion": module.criterion(),
+        }
+
+    def _training_code(self) -> dict[str, str]:
+        module, job = self.module, self.job
+        inner = getattr(module.network, "module", module.network)
+        terms = (term.function for term in module.loss.values())
+        factories = (getattr(f, "func", f) for f in (module.make_optimizer, module.make_scheduler))
+        callbacks = (node["_target_"] for node in (job.callbacks or {}).values() if node)
+        return training_code(
+            module, inner, self.data, self.data.mix, *terms, *factories, *callbacks
+        )
+
+    def run(
+        self, claim: Claim, loggers: Sequence[Logger], earlier: dict[str, Any], first: bool
+    ) -> dict[str, Any]:
+        """This job's part of `results.json`. A run with `earlier` results is only scored again."""
+        folder, job, module = claim.folder, self.job, self.module
+        training = earlier.get("training") if folder.weights.exists() else None
+        fits = job.trains and not (training and folder.history.exists())
+        checkpoint = upgraded(folder) if fits and folder.checkpoint.exists() else {}
+        done = checkpoint.get("global_step", 0)
+        if done > self.timetable.steps:
+            raise UserError(f"The run in {folder.path} has already taken {done:,} steps.")
+        private = [spec.name for spec in (job.data, *job.test_specs()) if spec.private]
+        callbacks: list[Callback] = [SavePictures(folder), LogPictures(private), timer := Timer()]
+        if fits:
+            callbacks += [SeedEachEpoch(job.seed), FiniteOutput(), OneFile(folder.checkpoint)]
+            callbacks += [OneFile(folder.best, SCORE)] if module.keeps_best else []
+        timetable = self.timetable if fits else None
+        trainer = build_trainer(job, folder, callbacks, loggers, timetable, checkpoint)
+        if first:
+            claim.take(self._training_code() if fits else None, done)
+        if fits:
+            if first:
+                self._announce(folder, bool(done))
+                replay(loggers, read_history(folder, done))
+            if first and not done:
+                folder.best.unlink(missing_ok=True)  # Of an attempt whose last.ckpt was deleted.
+            training = self._fit(trainer, folder, timer, bool(done))
+        elif training:
+            module.network.load_state_dict(
+                load_weights(folder.weights, module.network)[0].state_dict()
+            )
+        trainer.test(module, datamodule=self.data, verbose=False)
+        rows = self._rows()
+        if trainer.is_global_zero:
+            _publish(rows, folder, loggers)
+        inner = getattr(module.network, "module", module.network)
+        code = {"training": claim.stored.get("code")} if job.trains else {}
         return {
             "model": self.card.network,
             "budget": self.card.budget,
             "trained_on": self.card.trained_on,
             "network_settings": self.card.settings,
-            "parameters": sum(p.numel() for p in self.module.parameters()),
+            "parameters": sum(p.numel() for p in module.network.parameters()),
+            "processes": trainer.world_size,
             "training": training,
+            "extended_at": claim.stored.get("extended_at", []),
+            "code": code | {"scoring": scoring_code(inner, EnhancementModule, enhance)},
             "datasets": {
                 test.spec.name: test.describe() | {"count": len(self.data.tests[test.spec.name])}
-                for test in self.inputs.tests
+                for test in self.data.inputs.tests
             },
-            "scores": scores,
+            "scores": summarise_rows(rows),
         }
 
-    def _publish(self, rows: list[Row], folder: RunFolder, tracker: Tracker) -> None:
-        header = ["dataset", "image", "protocol", *METRICS]
-        cells = [
-            [row.dataset, row.image, row.protocol, *map(row.scores.get, METRICS)] for row in rows
-        ]
-        write_csv(folder.per_image, header, cells)
-        tracker.table("per_image", header, cells)
-        for dataset in (test.spec.name for test in self.inputs.tests if not test.spec.private):
-            panels = {}
-            for image in folder.previewed(dataset):
-                kinds = ("dark", *PROTOCOLS, "reference")
-                files = {
-                    k: path for k in kinds if (path := folder.preview(dataset, image, k)).exists()
-                }
-                panel = side_by_side(files.values())
-                panels[f"{image}: {' | '.join(files)}"] = panel
-            tracker.images(f"panels/{dataset}", panels)
+    def _rows(self) -> list[Row]:
+        rows = []
+        for dataset, protocols in self.module.scores.items():
+            tables = {protocol: scores.by_image() for protocol, scores in protocols.items()}
+            rows += [
+                Row(dataset, self.data.tests[dataset][index].sample.name, protocol, table[index])
+                for index in tables["blind"]
+                for protocol, table in tables.items()
+            ]
+        return rows
+
+
+def _publish(rows: list[Row], folder: RunFolder, loggers: Sequence[Logger]) -> None:
+    header = ["dataset", "image", "protocol", *METRICS]
+    cells = [[row.dataset, row.image, row.protocol, *map(row.scores.get, METRICS)] for row in rows]
+    write_csv(folder.per_image, header, cells)
+    for logger in on_wandb(loggers):
+        logger.log_table("per_image", header, cells)

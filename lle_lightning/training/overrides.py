@@ -1,5 +1,6 @@
 """Hydra's command line: paths as people type them, and its errors in one line."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from os.path import lexists
@@ -15,20 +16,33 @@ from lle_lightning.common.paths import CONF
 
 _PATH_KEYS = ("data.root", "test_root", "weights", "hydra.run.dir", "hydra.sweep.dir")
 _GROUPS = {path.name for path in CONF.iterdir() if path.is_dir()} - {"hydra"}
+_NULLABLE = (*_PATH_KEYS, "callbacks", "optimizer", "scheduler")
+_LISTS = ("loss", "callbacks")
+_WINDOWS_PATH = re.compile(r"(\\\\|[A-Za-z]:\\)[^,]*$")
+
+
+def _as_string(key: str, text: str) -> str:
+    return f"{key}={QuotedString(text, Quote.single).with_quotes()}"
 
 
 def _quoted(word: str) -> str:
     key, equals, text = word.partition("=")
     if not equals or key not in (*_PATH_KEYS, *_GROUPS):
         return word
+    if _WINDOWS_PATH.match(text):  # Hydra would take its backslashes for escapes.
+        return _as_string(key, text)
     with suppress(OverrideParseException):
         (override,) = OverridesParser.create().parse_overrides([word])
         if override.is_sweep_override():
             if not lexists(text):
                 return word
-        elif isinstance(override.value(), str) or (text == "null" and key in _PATH_KEYS):
+        elif (
+            isinstance(override.value(), str)
+            or (text == "null" and key in _NULLABLE)
+            or (isinstance(override.value(), list) and key in _LISTS)
+        ):
             return word
-    return f"{key}={QuotedString(text, Quote.single).with_quotes()}"
+    return _as_string(key, text)
 
 
 def quote_names(words: Sequence[str]) -> list[str]:

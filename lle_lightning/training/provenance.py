@@ -47,6 +47,8 @@ def hardware(device_type: str) -> str:
     if device_type == "cuda":
         return torch.cuda.get_device_name()
     name = platform.processor() or platform.machine()
+    if device_type != "cpu":
+        return f"{name}, {device_type}"
     with suppress(OSError, StopIteration):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         name = next(line for line in lines if line.startswith("model name")).split(": ")[1]

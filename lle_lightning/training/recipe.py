@@ -1,7 +1,7 @@
 """How a model is trained at one budget."""
 
 import math
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
@@ -10,11 +10,22 @@ from lle_lightning.common.records import Strict
 Size = tuple[PositiveInt, PositiveInt]
 
 
+class Timetable(NamedTuple):
+    """A recipe's steps, for a number of training images and of processes."""
+
+    steps: int
+    batch_size: int
+    """Of one step, over all processes."""
+    steps_per_pass: float
+    steps_per_epoch: int
+    """Lightning's epoch: the steps between two checkpoints. The last may be shorter."""
+
+
 class Recipe(Strict):
     name: str
     steps: PositiveInt | None = None
     epochs: PositiveInt | None = None
-    """Turned into steps when `steps` is not given."""
+    """Passes over the images, which are turned into steps when `steps` is not given."""
     batch_size: PositiveInt = 1
     """Over all processes."""
     resize: Size | None = None
@@ -23,13 +34,13 @@ class Recipe(Strict):
     patch: PositiveInt = 1
     lr: PositiveFloat = 1e-3
     schedule: Literal["constant", "step", "cosine"] = "cosine"
-    """`step` multiplies the rate by 0.8 every ten epochs; `cosine` warms up for 5% of the run."""
+    """A function in `modules/schedules.py`."""
     optimizer: Literal["adam", "adamw"] = "adamw"
     beta2: PositiveFloat = 0.999
     weight_decay: NonNegativeFloat = 0
     clip_norm: PositiveFloat | None = None
     rounds: PositiveInt = 1
-    """The run is cut into this many parts, with a checkpoint after each."""
+    """The run is cut into this many of Lightning's epochs, with a checkpoint after each."""
     validate_every: PositiveInt = 1
     """In rounds."""
 
@@ -39,27 +50,10 @@ class Recipe(Strict):
             raise ValueError("view and resize must be 16 pixels a side or more")
         return self
 
+    def process_batch(self, processes: int) -> int:
+        return math.ceil(self.batch_size / processes)
 
-class Timetable:
-    """A recipe's steps, for a number of training images and of processes."""
-
-    def __init__(self, recipe: Recipe, images: int, processes: int = 1) -> None:
-        self.process_batch = math.ceil(recipe.batch_size / processes)
-        self.batch_size = self.process_batch * processes
-        self.steps_per_epoch = images / self.batch_size
-        self.steps = recipe.steps or math.ceil((recipe.epochs or 0) * self.steps_per_epoch)
-        self.rounds = max(1, min(recipe.rounds, self.steps))
-        # The last round is always validated.
-        self.validate_every = math.gcd(recipe.validate_every, self.rounds)
-        self.schedule = recipe.schedule
-
-    def round_steps(self, number: int) -> range:
-        return range(number * self.steps // self.rounds, (number + 1) * self.steps // self.rounds)
-
-    def lr_factor(self, step: int) -> float:
-        if self.schedule == "step":
-            return float(0.8 ** (step // (10 * self.steps_per_epoch)))
-        if self.schedule == "cosine":
-            warm_up = min(1, (step + 1) / (0.05 * self.steps))
-            return warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
-        return 1.0
+    def timetable(self, images: int, processes: int = 1, accumulated: int = 1) -> Timetable:
+        batch_size = self.process_batch(processes) * processes * accumulated
+        steps = self.steps or math.ceil((self.epochs or 0) * (images / batch_size))
+        return Timetable(steps, batch_size, images / batch_size, math.ceil(steps / self.rounds))

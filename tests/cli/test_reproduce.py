@@ -53,9 +53,9 @@ def pending(runs, capsys, *overrides, study="priori_loss", seeds=1):
     return int(total) - int(finished)
 
 
-def test_it_says_what_it_will_run_and_for_how_long_before_it_starts(done):
+def test_it_says_what_it_will_run_before_it_starts(done):
     *_, said = done
-    assert said.index("take about") < said.index("Started")
+    assert said.index("4 steps") < said.index("Started")
     assert "Not run: NPE is not in the data folder" in said
 
 
@@ -106,7 +106,7 @@ def test_the_report_loads_nothing_and_goes_to_wandb_too(done):
     assert 'class="compare"' in page
     logged = wandb_run(runs)[1]
     assert logged["priori_k/priori_k_oracle.nrows"] == [4]
-    assert logged["priori_k/figure_1.caption"] == ["priori_k"]
+    assert logged["priori_k/figure_1.captions"] == [["priori_k"]]
     assert wandb_run(next(runs.glob("jobs/*k-7-*")))[0].run_group == "priori_k"
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+import yaml
 
 from lle_lightning.cli import run as run_command
 from lle_lightning.cli.demo import run_demo
@@ -33,7 +34,7 @@ def test_runs_started_in_one_second_get_folders_of_their_own(monkeypatch, tmp_pa
         "sys.argv", ["lle-run", "hydra/job_logging=none", "hydra/hydra_logging=none"]
     )
     for module in run_command, launch:
-        monkeypatch.setattr(module, "launch", lambda _, folder: folders.append(folder.path))
+        monkeypatch.setattr(module, "run_alone", lambda _, folder: folders.append(folder.path))
     for command in [run_command._run, lambda: run_demo(tmp_path, [])] * 3:
         with pytest.raises(SystemExit):
             command()
@@ -43,14 +44,39 @@ def test_runs_started_in_one_second_get_folders_of_their_own(monkeypatch, tmp_pa
 def test_a_failed_job_does_not_end_the_sweep_and_each_job_has_its_own_wandb_run(tmp_path):
     result = run_py("-m", *QUICK, "model.k=1,0,3", f"hydra.sweep.dir='{tmp_path}'")
     assert result.returncode == 1
-    assert f"Failed: {tmp_path / '1'}: model.k must be" in result.stderr
+    assert f"Failed: {tmp_path / '1'}: Bad model. k:" in result.stderr
     first, last = (wandb_run(tmp_path / name)[0] for name in "02")
     assert first.run_id != last.run_id
     assert first.run_group == last.run_group != ""
-    assert RunFolder(tmp_path / "2").read_results()["network_settings"]["k"] == 3
+    assert (first.display_name, last.display_name) == (
+        "priori-lolv1-smoke k=1",
+        "priori-lolv1-smoke k=3",
+    )
+    scores = {
+        f"model.k={k}": RunFolder(tmp_path / name).read_results()["training"]["validation"][
+            "oracle"
+        ]["psnr"]["mean"]
+        for name, k in [("0", 1), ("2", 3)]
+    }
+    ranking = read_csv(tmp_path / "ranking.csv")
+    assert [row["overrides"] for row in ranking] == sorted(scores, key=scores.get, reverse=True)
+    assert float(ranking[0]["validation score"]) == pytest.approx(max(scores.values()), abs=1e-4)
+    assert "lolv1, oracle PSNR" in result.stdout
 
 
-def test_a_sweep_with_two_processes_a_job_equals_one_process(run, tmp_path):
+def test_the_optuna_sweeper_maximises_the_validation_score(tmp_path):
+    words = ["search=optuna", "hydra.sweeper.n_trials=2", "logger=none"]
+    result = run_py("-m", *QUICK, *words, f"hydra.sweep.dir='{tmp_path}'")
+    assert result.returncode == 0, result.stderr
+    best, _ = read_csv(tmp_path / "ranking.csv")
+    found = yaml.safe_load((tmp_path / "optimization_results.yaml").read_text())
+    assert found["best_value"] == pytest.approx(float(best["validation score"]), abs=1e-4)
+    assert f"budget.lr={found['best_params']['budget.lr']}" in best["overrides"]
+
+
+def test_a_sweep_with_two_processes_a_job_equals_one_process(run, tmp_path, monkeypatch):
+    for name, value in {"NTASKS": 1, "PROCID": 0, "LOCALID": 0, "NODEID": 0}.items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))  # One task starts both processes.
     words = ["budget.batch_size=2", "trainer.precision=32-true"]
     sweep = ["trainer=ddp_cpu", "logger=none", "model.k=1,3", f"hydra.sweep.dir='{tmp_path}'"]
     result = run_py("-m", *QUICK, *words, *sweep)

@@ -1,8 +1,12 @@
+import pickle
+from multiprocessing.reduction import ForkingPickler
+
+import cv2
 import numpy as np
 import pytest
 import torch
 
-from lle_lightning.data.datasets import Shard, TrainingStream
+from lle_lightning.data.datasets import Stretch, TrainingStream
 from lle_lightning.data.scenes import group_scenes, hold_out, signature
 from lle_lightning.data.sources.pairing import pair
 from lle_lightning.data.store import Store
@@ -75,9 +79,33 @@ def test_an_epoch_shows_each_image_once(samples):
     assert len({round(stream[i][1].mean().item(), 5) for i in range(15, 30)}) == 15
 
 
-@pytest.mark.parametrize("processes", [2, 4, 16])
-def test_shards_are_even_and_hold_each_image_once(samples, processes):
-    shards = [Shard({"x": samples}, Store(0), rank, processes) for rank in range(processes)]
-    assert len({len(shard) for shard in shards}) == 1
-    cases = [shard[i] for shard in shards for i in range(len(shard))]
-    assert sorted(case.position for case in cases if case) == list(range(15))
+@pytest.mark.parametrize("processes", [1, 2, 4])
+def test_processes_share_each_epochs_stretch_batch_by_batch(processes):
+    samplers = [Stretch(3, rank, processes) for rank in range(processes)]
+    for sampler in samplers:
+        sampler.place(epoch=2, start=100, count=24)
+        sampler.set_epoch(3)
+    batches = np.stack([np.reshape(list(sampler), (-1, 3)) for sampler in samplers], axis=1)
+    assert batches.ravel().tolist() == list(range(124, 148))
+
+
+def test_a_spawned_worker_maps_the_cache_and_copies_none(samples):
+    store = Store(1e9)
+    store.scan(samples)
+    before = store[samples[3]][1].copy()
+    message = ForkingPickler.dumps(store)
+    twin = pickle.loads(message)
+    assert len(message) < 2 * before.nbytes
+    assert np.array_equal(twin.held[samples[3]][1], before)
+    store.held[samples[3]][1][:] = 7
+    assert (twin[samples[3]][1] == 7).all()
+
+
+def test_a_chain_of_look_alikes_does_not_swallow_a_set():
+    coarse = np.random.default_rng(0).integers(0, 256, (1500, 4, 4, 3), np.uint8)
+    smooth = [
+        signature(cv2.resize(each, (48, 48), interpolation=cv2.INTER_CUBIC)) for each in coarse
+    ]
+    scenes = group_scenes([*smooth, smooth[0]])
+    assert scenes[0] == scenes[-1]
+    assert all(130 < len(part) < 310 for part in hold_out(scenes, [0.1, 0.1])[:2])

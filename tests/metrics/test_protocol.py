@@ -6,8 +6,8 @@ from skimage.metrics import structural_similarity
 from torchmetrics.functional.image import peak_signal_noise_ratio
 
 from lle_lightning.data.sources.pairing import pair
+from lle_lightning.losses import SSIMLoss
 from lle_lightning.media.images import to_tensor
-from lle_lightning.metrics.fidelity import mean_ssim
 from lle_lightning.metrics.folders import score_files
 from lle_lightning.metrics.scorer import Scorer, match_mean, quantise, summarise
 from tests.fakes import dim, scene
@@ -65,7 +65,7 @@ def test_ssim_and_its_gradient_agree_with_kornia(shape):
     reference = torch.rand(shape)
     output = (reference + torch.rand(shape) / 4).requires_grad_()
     with torch.autocast("cpu", torch.bfloat16):
-        ours = mean_ssim(output, reference)
+        ours = 1 - SSIMLoss()(output, reference)
     expected = kornia.metrics.ssim(output, reference, 11, padding="valid").mean()
     torch.testing.assert_close(ours, expected)
     torch.testing.assert_close(*(torch.autograd.grad(x, output)[0] for x in (ours, expected)))
@@ -79,7 +79,7 @@ def test_the_ssim_score_agrees_with_scikit_image_and_the_loss(size):
         output, reference, channel_axis=2, gaussian_weights=True, use_sample_covariance=False
     )
     assert Scorer(["ssim"]).score(output, reference)["ssim"] == pytest.approx(expected, abs=1e-5)
-    loss = mean_ssim(to_tensor(output)[None], to_tensor(reference)[None])
+    loss = 1 - SSIMLoss()(to_tensor(output)[None], to_tensor(reference)[None])
     assert loss.item() == pytest.approx(expected, abs=1e-5)
 
 

@@ -2,9 +2,8 @@ import pytest
 import torch
 
 from lle_lightning.common.errors import UserError
-from lle_lightning.data.datasets import Batch
-from lle_lightning.data.synthesis.lessons import Lesson
-from lle_lightning.inference.tiling.apply import enhance
+from lle_lightning.data.synthesis.guided_samples import GuidedMix, GuidedSample
+from lle_lightning.data.synthesis.photo_samples import PhotoSample
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.networks import build_network
 from lle_lightning.networks.layers.thumbnail import thumbnail
@@ -19,7 +18,7 @@ STUDIED = {
     for sweep in load_sweeps().values()
     for point in sweep.points
 }
-CONFIGS = sorted(STUDIED.union(f"model={name}" for name in options("model")) - {""})
+CONFIGS = sorted(STUDIED.union(f"model={name}" for name in options("model")) - {"", "model=custom"})
 
 
 @pytest.fixture(scope="module", params=CONFIGS)
@@ -30,26 +29,32 @@ def module(request):
 
 def test_any_size_comes_back_the_same(module):
     for size in (1, 1), (1, 9), (7, 3), (33, 50):
-        output = enhance(module.network, torch.rand(2, 3, *size), torch.rand(2, 3))
+        output = module(torch.rand(2, 3, *size), torch.rand(2, 3))
         assert output.shape == (2, 3, *size)
         assert output.isfinite().all()
 
 
 def test_inference_in_bands_equals_the_whole_image(module, monkeypatch):
     monkeypatch.setattr("lle_lightning.networks.layers.bands.BAND_VALUES", 1000)
-    network, image, prior = module.network.eval(), torch.rand(2, 3, 21, 30), torch.rand(2, 3)
+    network, image, prior = module.eval(), torch.rand(2, 3, 21, 30), torch.rand(2, 3)
     with torch.no_grad():
-        banded = enhance(network, image, prior)
+        banded = network(image, prior)
     with plain():
-        torch.testing.assert_close(banded, enhance(network, image, prior))
+        torch.testing.assert_close(banded, network(image, prior))
     network.train()
 
 
 def batch_for(module, image):
-    if not getattr(module, "mix", None):
-        return Batch(image, image)
-    small, pixel = thumbnail(image), torch.full((2, 2), 0.01)
-    return Lesson(image, image, small, small, 0 * pixel, pixel, torch.tensor([True, False]))
+    if not module.mix:
+        return image, image
+    small, pixel, referenced = (
+        thumbnail(image),
+        torch.full((2, 2), 0.01),
+        torch.tensor([True, False]),
+    )
+    if module.mix is GuidedMix:
+        return GuidedSample(image, image, small, small, 0 * pixel, pixel, referenced)
+    return PhotoSample(*[small[:, None]] * 3, image, image, 0 * pixel, pixel, referenced)
 
 
 @pytest.mark.parametrize("bfloat16", [False, True])
@@ -57,7 +62,7 @@ def test_black_grey_and_white_give_finite_float32_outputs_and_gradients(module, 
     for level in 0.0, 0.5, 1.0:
         image = torch.full((2, 3, 16, 24), level)
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-            output = enhance(module.network, image, torch.full((2, 3), 0.5))
+            output = module(image, torch.full((2, 3), 0.5))
             trains = bool(list(module.parameters()))
             loss = module.losses(batch_for(module, image))["total"] if trains else output.sum()
         assert output.dtype == loss.dtype == torch.float32
@@ -70,14 +75,14 @@ def test_black_grey_and_white_give_finite_float32_outputs_and_gradients(module, 
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
-        ("priori", {"k": 0}, "model.k must be a whole number"),
-        ("priori", {"k": 1.5}, "model.k must be a whole number"),
-        ("priori", {"ga": "no"}, "true or false"),
+        ("priori", {"k": 0}, "k: .* greater than 0, not 0"),
+        ("priori", {"k": 1.5}, "k: .* integer"),
+        ("priori", {"ga": "maybe"}, "ga: .* boolean"),
         ("priori", {"width": 6}, "multiple of 4"),
         ("priori", {"curve": "linear"}, "cubic or quadratic"),
         ("zlen", {"dropout": [8]}, "layers from 1 to 7"),
-        ("zlen", {"dropout": 5}, "a list"),
-        ("zlen", {"depth": 2}, "not a setting"),
+        ("zlen", {"dropout": 5}, "dropout: .* Sequence"),
+        ("zlen", {"depth": 2}, "depth: no such key .*width"),
         ("os.system", {}, "Unknown network"),
     ],
 )

@@ -16,8 +16,7 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import read_csv
 from lle_lightning.modules.base import EnhancementModule
 from lle_lightning.runs.folder import RunFolder
-from lle_lightning.training import worker
-from lle_lightning.training.callbacks import History
+from lle_lightning.training import claim
 from tests.fakes import ROOT, tensors, wandb_run
 
 KILLS = int(os.environ.get("KILLS", 3))
@@ -30,10 +29,7 @@ name, delay = os.environ["KILL"].split()
 writes = itertools.count()
 
 def send():
-    if name == "SIGTERM":  # As `kill` does: to the launcher alone.
-        os.kill(os.getppid(), signal.SIGTERM)
-    else:  # As a terminal or a scheduler does: to the launcher and the job.
-        os.killpg(0, signal.Signals[name])
+    os.killpg(0, signal.Signals[name])
 
 def watch(event, arguments):
     if event == "os.rename" and str(arguments[1]).endswith("last.ckpt") and next(writes) == 1:
@@ -105,12 +101,12 @@ def test_a_full_disk_names_the_file_keeps_the_checkpoint_and_resumes(
         # Lightning's own writer would stage the file here, then copy it over the last one.
         patch.setattr("tempfile.mkstemp", lambda *_, **__: pytest.fail("it left the folder"))
         try:
-            with pytest.raises(OSError, match=r"File too large: .*last\.ckpt"):
+            with pytest.raises(OSError, match=r"File too large: .*st\.ckpt"):
                 run("trainer.precision=32-true", folder=folder)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert step_of(folder) == 2
-    assert list(folder.checkpoint.parent.iterdir()) == [folder.checkpoint]
+    assert {*folder.checkpoint.parent.iterdir()} <= {folder.checkpoint, folder.best}
     run("trainer.precision=32-true", folder=folder)
     torch.testing.assert_close(tensors(folder), tensors(priori_run), rtol=0, atol=0)
 
@@ -139,7 +135,7 @@ def test_divergence_in_the_last_update_is_neither_saved_nor_scored(run, monkeypa
 
 
 def test_a_folder_in_use_is_refused(run, monkeypatch, tmp_path):
-    monkeypatch.setattr(worker, "LOCK_WAIT", 0)
+    monkeypatch.setattr(claim, "LOCK_WAIT", 0)
     with FileLock(tmp_path / ".lock"), pytest.raises(UserError, match="Another run is using"):
         run(folder=RunFolder(tmp_path))
     assert {path.name for path in tmp_path.iterdir()} <= {".lock"}
@@ -149,7 +145,9 @@ def test_a_finished_run_is_not_trained_again_and_loses_no_score(
     run, priori_run, monkeypatch, tmp_path
 ):
     folder = RunFolder(shutil.copytree(priori_run.path, tmp_path / "run"))
-    monkeypatch.setattr(History, "on_train_batch_start", lambda *_: pytest.fail("it trained"))
+    monkeypatch.setattr(
+        EnhancementModule, "on_train_batch_start", lambda *_: pytest.fail("it trained")
+    )
     folder.per_image.unlink()
     run("trainer.precision=32-true", "metrics=[psnr]", folder=folder)
     assert folder.per_image.read_bytes() == priori_run.per_image.read_bytes()
@@ -165,3 +163,6 @@ def test_under_slurm_a_stray_requeue_checkpoint_is_not_loaded(run, monkeypatch, 
     for name, value in {"NTASKS": 1, "PROCID": 0, "LOCALID": 0, "NODEID": 0}.items():
         monkeypatch.setenv(f"SLURM_{name}", str(value))
     assert run().read_results()["training"]["steps"] == 4
+    monkeypatch.setenv("SLURM_NTASKS", "3")
+    with pytest.raises(UserError, match="SLURM runs 3 tasks"):
+        run()

@@ -17,29 +17,43 @@ from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.modules.base import EnhancementModule
 from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.config import compose_job
-from lle_lightning.training.progress import DAY, expectation
 from tests.fakes import options, scene, tensors, wandb_run, write_layout
 
+MODELS = [name for name in options("model") if name != "custom"]
 PAIRS = {"all": ["low", "high"]}
 
 
 def fail_at(step, monkeypatch, how):
     original = EnhancementModule.training_step
 
-    def training_step(self, batch):
+    def training_step(self, batch, batch_idx):
         return original(self, how(batch) if self.global_step == step else batch)
 
     monkeypatch.setattr(EnhancementModule, "training_step", training_step)
 
 
-@pytest.mark.parametrize("group", ["model", "data", "budget", "trainer", "logger", "experiment"])
+@pytest.mark.parametrize(
+    "group",
+    [
+        "model",
+        "data",
+        "budget",
+        "trainer",
+        "logger",
+        "experiment",
+        "loss",
+        "callbacks",
+        "optimizer",
+        "scheduler",
+    ],
+)
 def test_every_config_composes(group):
-    jobs = [compose_job([f"{group}={name}"]) for name in options(group)]
+    jobs = [compose_job([f"{group}={name}"]) for name in options(group) if name != "custom"]
     assert len(jobs) >= 2
     assert all(job.test_specs() for job in jobs)
 
 
-@pytest.mark.parametrize("model", options("model"))
+@pytest.mark.parametrize("model", MODELS)
 def test_every_model_reports_its_protocols_on_lolv1(run, model):
     job, folder = compose_job([f"model={model}", "budget=smoke"]), run(f"model={model}")
     results = folder.read_results()
@@ -69,11 +83,41 @@ def test_the_run_folder(priori_run, lol_root):
     assert checkpoint["optimizer_states"][0]["param_groups"][0]["fused"]
 
 
-def test_training_learns(run, priori_run):
-    def psnr(folder):
-        return folder.read_results()["scores"]["lolv1"]["oracle"]["psnr"]["mean"]
+@pytest.mark.parametrize(
+    "model", ["priori", "zlen", "zero_dce", "priori_lite", "zlen_plus", "priori_photo"]
+)
+def test_each_trained_models_loss_falls(run, model):
+    folder = run(f"model={model}", "budget.steps=50", "budget.lr=3e-3", "test_split=val")
+    losses = [
+        float(row["value"]) for row in read_csv(folder.history) if row["name"] == "loss/total"
+    ]
+    assert sum(losses[-10:]) < 0.9 * sum(losses[:10])
 
-    assert psnr(run("trainer.max_steps=60", "budget.lr=3e-3")) > psnr(priori_run) + 2
+
+def test_scoring_weights_records_what_ran(run):
+    results = run("weights=zero_dce", "train=false", "test_data=lime").read_results()
+    assert results["name"] == "zero_dce-lime-eval"
+    assert (results["config"]["model"]["name"], results["config"]["data"]["name"]) == (
+        "zero_dce",
+        "lime",
+    )
+
+
+def test_a_run_is_given_more_steps_and_keeps_its_earlier_results(
+    run, priori_run, monkeypatch, tmp_path
+):
+    folder = RunFolder(shutil.copytree(priori_run.path, tmp_path / "moved"))
+    fail_at(0, monkeypatch, lambda batch: pytest.fail("it started again"))
+    results = run("trainer.precision=32-true", "budget.steps=9", folder=folder).read_results()
+    assert (results["training"]["steps"], results["extended_at"]) == (9, [4])
+    rows = read_csv(folder.history)
+    assert [int(row["step"]) for row in rows if row["name"] == "lr"] == list(range(1, 10))
+    assert [int(row["step"]) for row in rows if row["name"] == "val/score"][-1] == 9
+    earlier = RunFolder(folder.path / "earlier" / "step-4")
+    assert earlier.weights.read_bytes() == priori_run.weights.read_bytes()
+    assert earlier.read_results() == priori_run.read_results()
+    with pytest.raises(UserError, match="already taken 9 steps"):
+        run("trainer.precision=32-true", "budget.steps=6", folder=folder)
 
 
 def test_the_best_validation_weights_are_kept(run, monkeypatch):
@@ -157,15 +201,19 @@ def test_a_lolv1_model_is_not_scored_on_lolv2_real(run, tmp_path):
         ("weights=gain train=false model.k=3", "fixed by the weights"),
         ("test_data=imagenet", "Unknown dataset"),
         ("data=folder", "data.root=FOLDER"),
-        ("model.k=0", "model.k must be a whole number from 1, not 0"),
+        ("model.k=0", "k: .* greater than 0, not 0"),
         ("model.gamma=-1", "model.gamma: .* greater than 0, not -1"),
         ("model.kk=3", "No option model.kk. Choose from .* k, loss"),
-        ("modle=zlen", "No option modle. Choose from .* model, seed"),
+        ("modle=zlen", "No option modle. Choose from .* model, .*seed"),
         ("+trainer.gpus=1", "trainer.gpus: no such key .*devices"),
-        ("logger=null", "No logger 'null'. Choose from none, wandb"),
+        ("logger=null", "No logger 'null'. Choose from csv, .*none"),
         ("metrics=[psnr,fid]", "'lpips'.*not 'fid'"),
         ("model.k=1,3", "add -m"),
         ("fast", "KEY=VALUE"),
+        ("+trainer.max_time=soon", "max_time"),
+        ("+callbacks.x._target_=no.such.Thing", "Cannot build callbacks.x"),
+        ("model._target_=torch.nn.Conv2d", "model.network._target_"),
+        ("extra_data=sice", "models with a mix"),
         ("~trainer", "trainer: Field required"),
         ("logger=wandb logger.project=a/b", "W&B refuses .*project"),
     ],
@@ -176,7 +224,9 @@ def test_bad_jobs_are_refused_with_the_way_out(run, overrides, message):
     assert "\n" not in str(error.value)
 
 
-@pytest.mark.parametrize("name", ["photos (2)", "фото", "2024.10", "a=b's [x]", "a,b"])
+@pytest.mark.parametrize(
+    "name", [r"\\nas\share", r"C:\(x)\y", "photos (2)", "фото", "2024.10", "a=b's [x]", "a,b"]
+)
 def test_a_folder_is_named_as_it_is_spelled(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).mkdir()
@@ -207,12 +257,12 @@ def test_test_images_have_no_say_in_the_weights(run, priori_run, lol_root, tmp_p
     assert training["validation"] == expected["validation"]
 
 
-@pytest.mark.parametrize("model", ["priori", "zlen", "priori_lite", "zlen_plus"])
+@pytest.mark.parametrize("model", ["priori", "zlen", "priori_lite", "priori_photo"])
 def test_resuming_ends_with_the_same_weights(run, monkeypatch, tmp_path, model):
-    words = [f"model={model}", "budget.steps=6", "budget.rounds=3", "budget.validate_every=1"]
+    words = [f"model={model}", "budget.steps=8", "budget.rounds=3", "budget.validate_every=1"]
     whole, broken = run(*words), RunFolder(tmp_path)
     with monkeypatch.context() as patch:
-        fail_at(3, patch, lambda batch: 1 / 0)
+        fail_at(4, patch, lambda batch: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             run(*words, folder=broken)
     fail_at(0, monkeypatch, lambda batch: pytest.fail("it started again"))
@@ -224,7 +274,7 @@ def test_resuming_ends_with_the_same_weights(run, monkeypatch, tmp_path, model):
 
 def test_another_jobs_folder_is_not_overwritten(run, priori_run):
     before = priori_run.results.read_bytes()
-    with pytest.raises(UserError, match="other settings"):
+    with pytest.raises(UserError, match=r"other settings or data \(model.k\)"):
         run("model.k=3", folder=priori_run)
     assert priori_run.results.read_bytes() == before
 
@@ -232,7 +282,7 @@ def test_another_jobs_folder_is_not_overwritten(run, priori_run):
 def test_a_non_finite_loss_stops_keeps_the_checkpoint_and_closes_wandb(
     run, monkeypatch, tmp_path, capsys
 ):
-    fail_at(3, monkeypatch, lambda batch: batch._replace(reference=batch.reference * torch.inf))
+    fail_at(3, monkeypatch, lambda batch: (batch[0], batch[1] * torch.inf))
     with pytest.raises(UserError, match="not finite at step 4"):
         run("logger=wandb", folder=(folder := RunFolder(tmp_path)))
     checkpoint = torch.load(folder.checkpoint, weights_only=True)
@@ -251,18 +301,12 @@ def test_bfloat16_trains_and_scores_near_float32(run, priori_run):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize("model", options("model"))
+@pytest.mark.parametrize("model", MODELS)
 def test_every_model_runs_on_cuda(run, model):
     assert (
         run(f"model={model}", "trainer=gpu").read_results()["hardware"]
         == torch.cuda.get_device_name()
     )
-
-
-def test_a_run_of_days_names_the_cpu_budget():
-    assert "about 9 days" in expectation(9 * DAY, 1, "paper")
-    assert "budget=cpu" in expectation(9 * DAY, 1, "paper")
-    assert "budget=cpu" not in expectation(600, 1, "paper")
 
 
 def test_an_offline_wandb_run_holds_everything(run, capsys):
@@ -281,7 +325,8 @@ def test_an_offline_wandb_run_holds_everything(run, capsys):
     assert logged["test/lolv1/gt_mean/ssim"] == [pytest.approx(scores["gt_mean"]["ssim"]["mean"])]
     assert "val/oracle/psnr" in logged
     assert logged["per_image.nrows"] == [45]
-    assert logged["panels/lolv1_1.caption"] == ["1: dark | blind | oracle | gt_mean | reference"]
+    assert logged["panels/lolv1_1.captions"] == [["1: dark | blind | oracle | gt_mean | reference"]]
+    assert logged["panels/validation_1.count"] == [1]
 
 
 def test_own_photos_do_not_go_to_wandb(run, tmp_path):

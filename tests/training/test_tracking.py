@@ -10,20 +10,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from lle_lightning.training.tracking import Tracker
+from lle_lightning.training.wandb import STEP, SafeWandbLogger
 
 # In a process of its own, since W&B reads its settings once, and can also hang at exit.
 JOB = """
 import sys
-from pathlib import Path
-from lle_lightning.training.job import LoggerSpec
-from lle_lightning.training.tracking import track
+from lle_lightning.training.wandb import SafeWandbLogger
 
-with track(LoggerSpec(kind="wandb"), Path(sys.argv[1]), "job", "train", {}, "abcd1234") as tracker:
+logger = SafeWandbLogger(project="lle-lightning", save_dir=sys.argv[1], id="abcd1234")
+with logger.running():
     print("started", flush=True)
     input()
     for step in range(1, int(sys.argv[2]) + 1):
-        tracker.log({"loss/total": 1 / step}, step)
+        logger.log_metrics({"loss/total": 1 / step}, step)
 """
 
 
@@ -92,7 +91,7 @@ def job(server, *arguments, meanwhile=lambda: None, **variables):
 def test_a_resumed_job_continues_its_run_on_the_server(server, tmp_path):
     for steps in 3, 5:
         assert "runs/abcd1234" in job(server, tmp_path, steps)
-    assert [json.loads(line)["step"] for line in server.history] == [1, 2, 3, 3, 4, 5]
+    assert [json.loads(line)[STEP] for line in server.history] == [1, 2, 3, 3, 4, 5]
 
 
 def test_an_unreachable_server_makes_the_run_offline(server, tmp_path):
@@ -109,12 +108,10 @@ def test_a_server_that_dies_does_not_hold_the_job(server, tmp_path):
 
 def test_a_failure_inside_wandb_is_one_warning(capsys):
     class Broken:
-        resumed = False
-
         def log(self, values):
             raise BrokenPipeError
 
-    tracker = Tracker(Broken())
+    tracker = SafeWandbLogger(experiment=Broken())
     for step in 1, 2:
-        tracker.log({"lr": 1}, step)
+        tracker.log_metrics({"lr": 1}, step)
     assert capsys.readouterr().err.count("W&B failed") == 1

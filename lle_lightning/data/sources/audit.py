@@ -1,6 +1,6 @@
 """Decoding a set's files to name every fault in it, where loading would stop at the first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import torch
 
-from lle_lightning.common.errors import MOST_NAMED, UserError, refuse
+from lle_lightning.common.errors import MOST_NAMED, NotAtHand, UserError, refuse
 from lle_lightning.common.terminal import some
 from lle_lightning.data.sources.pairing import Sample
-from lle_lightning.data.sources.selection import Selection
 from lle_lightning.media.images import pixel_hash, read_image
 
 
@@ -71,13 +70,11 @@ class Audit:
 
 
 @contextmanager
-def naming_every_fault(
-    training: Iterable[Selection | None], tests: Iterable[Selection]
-) -> Iterator[None]:
-    """Around the loading of these selections."""
+def naming_every_fault(sides: Callable[[], tuple[list[Sample], list[Sample]]]) -> Iterator[None]:
+    """Around the loading of the training and test samples that `sides` gives."""
     try:
         yield
-    except UserError:
-        seen = [sample for selection in filter(None, training) for sample in selection.samples]
-        refuse(Audit(seen, [sample for test in tests for sample in test.samples]).faults())
+    except UserError as error:
+        if not isinstance(error, NotAtHand):
+            refuse(Audit(*sides()).faults())
         raise

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -46,9 +47,9 @@ def _from_drive(source: Source, archive: Path, folder: Path) -> None:
             path = Path(entry.path)
             if path.name.casefold() == f"{source.part}.zip".casefold():
                 gdown.download(id=entry.id, output=str(archive), **options)
-            elif path.parent.name.casefold() == str(source.part).casefold():
-                folder.mkdir(exist_ok=True)
-                gdown.download(id=entry.id, output=str(folder / path.name), **options)
+            elif path.parent.name.casefold().partition("-")[0] == str(source.part).casefold():
+                (inner := folder / path.parent.name).mkdir(parents=True, exist_ok=True)
+                gdown.download(id=entry.id, output=str(inner / path.name), **options)
     except (gdown.exceptions.DownloadError, OSError) as error:
         raise DownloadError(f"Google Drive failed ({type(error).__name__})") from error
 
@@ -97,9 +98,15 @@ def find_or_download(spec: DatasetSpec) -> Splits:
         if spec.root or not spec.sources:
             raise
     target = home(spec)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # The jobs of a sweep ask at the same moment.
-    with FileLock(target.parent / f".{target.name}.lock"):
-        if not (target.exists() and any(target.iterdir())):
-            _install(spec, target)
+    lock = target.parent / f".{target.name}.lock"
+    try:
+        with FileLock(lock):  # The jobs of a sweep ask at the same moment.
+            try:
+                if not (target.exists() and any(target.iterdir())):
+                    _install(spec, target)
+            finally:
+                with suppress(OSError):  # Windows removes it on release.
+                    lock.unlink()
+    except OSError as error:
+        raise MissingData(spec, f"It cannot be downloaded there: {error.strerror}.") from error
     return find(spec)

@@ -1,6 +1,7 @@
 """Finding a dataset on disk."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from lle_lightning.common.errors import NotAtHand, UserError, refuse
@@ -64,13 +65,39 @@ def _folders(base: Path, layout: dict[Split, list[str]]) -> dict[Split, list[Pat
     return splits
 
 
+def _parts(spec: DatasetSpec, base: Path, faults: list[str]) -> list[Sample]:
+    """Names repeat between the parts, so those of all but the first start with their part's."""
+    samples = []
+    for number, part in enumerate(spec.parts):
+        beside = [] if spec.root and base == home(spec) else [base.parent]
+        places = (_descend(parent, part) for parent in [base, *beside])
+        if folder := next((place for place in places if place and has_images(place)), None):
+            prefix = f"{folder.name}-" if number else ""
+            samples += [replace(s, name=prefix + s.name) for s in match(faults, folder)]
+    return samples
+
+
+def _suffixed(samples: list[Sample], endings: tuple[str, str]) -> list[Sample]:
+    dark, clean = (
+        {s.name.removesuffix(end): s.dark for s in samples if s.name.endswith(end)}
+        for end in endings
+    )
+    return [Sample(name, path, clean[name]) for name, path in dark.items() if name in clean]
+
+
 def _list(spec: DatasetSpec, faults: list[str]) -> Splits:
     for base in _bases(spec):
         labels = _descend(base, "Label") if spec.sequences else None
         if labels and (samples := match_sequences(faults, base, labels)):
             return {"all": samples}
+        if samples := _parts(spec, base, faults):
+            return {"all": samples}
         if best := max((_folders(base, layout) for layout in spec.layouts), key=len):
-            return {split: match(faults, *folders) for split, folders in best.items()}
+            found = {split: match(faults, *folders) for split, folders in best.items()}
+            if not spec.suffixes:
+                return found
+            if samples := _suffixed(found["all"], spec.suffixes):
+                return {"all": samples}
     raise MissingData(spec)
 
 

@@ -1,7 +1,7 @@
 """Which files a run reads, known without decoding any of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from lle_lightning.common.errors import UserError
@@ -52,14 +52,65 @@ def select(spec: DatasetSpec, split: Split, finder: Finder) -> Selection:
     return Selection(spec, found, splits[found])
 
 
-def select_for_training(spec: DatasetSpec, supervised: bool, finder: Finder) -> Selection:
-    selection = select(spec, "train", finder)
-    if not supervised:  # With the paths gone, nothing downstream can read a reference.
-        return replace(selection, samples=[replace(s, reference=None) for s in selection.samples])
-    if not selection.paired:
-        raise UserError(
-            f"{spec.title} has no references, and this model trains on pairs. Train on it with "
-            f"model=zlen, score saved weights on it with `weights=priori train=false`, or train "
-            f"on pairs and test here with `data=lolv1 test_data={spec.name}`."
+def _without_references(selection: Selection) -> Selection:
+    """With the paths gone, nothing downstream can read one."""
+    return replace(selection, samples=[replace(s, reference=None) for s in selection.samples])
+
+
+@dataclass(frozen=True)
+class Request:
+    """The sets that a run reads."""
+
+    training: DatasetSpec | None
+    tests: list[DatasetSpec]
+    extras: list[DatasetSpec] = field(default_factory=list)
+    """Further training sets, which only a mix draws on."""
+    references: bool | None = None
+    """Whether training needs references, must not read any, or takes what there is."""
+    on_validation: bool = False
+    """Score the validation cut of each test set's training images, for making design choices."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A request's files. Each part is looked for when it is first used."""
+
+    request: Request
+    finder: Finder
+
+    @cached_property
+    def training(self) -> Selection | None:
+        if (spec := self.request.training) is None:
+            return None
+        selection = select(spec, "train", self.finder)
+        if self.request.references and not selection.paired:
+            raise UserError(
+                f"{spec.title} has no references, and this model trains on pairs. Train on it with "
+                f"model=zlen, score saved weights on it with `weights=priori train=false`, or "
+                f"train on pairs and test here with `data=lolv1 test_data={spec.name}`."
+            )
+        return _without_references(selection) if self.request.references is False else selection
+
+    @cached_property
+    def extras(self) -> list[Selection]:
+        found = (select(spec, "train", self.finder) for spec in self.request.extras)
+        return [s if s.spec.content == "noise" else _without_references(s) for s in found]
+
+    @cached_property
+    def tests(self) -> list[Selection]:
+        split: Split = "train" if self.request.on_validation else "test"
+        return [select(spec, split, self.finder) for spec in self.request.tests]
+
+    @property
+    def tested_on_its_own_cut(self) -> bool:
+        """A training set with no splits of its own that is also tested on gives up some scenes."""
+        spec = self.request.training
+        return spec in self.request.tests and "all" in self.finder(spec)  # type: ignore[arg-type]
+
+    def sides(self, training: bool = True) -> tuple[list[Sample], list[Sample]]:
+        """All samples that are trained on, and all that are tested on."""
+        trained = [self.training, *self.extras] if training else []
+        return (
+            [sample for part in filter(None, trained) for sample in part.samples],
+            [sample for part in self.tests for sample in part.samples],
         )
-    return selection

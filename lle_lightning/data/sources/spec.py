@@ -33,6 +33,12 @@ class DatasetSpec(Strict):
     """Each gives, for a split, the dark folder and then the reference folder, if there is one."""
     sequences: bool = False
     """Also accept SICE's layout: a folder of exposures for each scene, references in Label."""
+    parts: list[str] = []
+    """Folders, in or beside the set's own, that make up a flat set together."""
+    suffixes: tuple[str, str] | None = None
+    """For pairs in one folder: how the names of a dark image and of its reference end."""
+    content: Literal["photos", "brackets", "night", "noise"] = "photos"
+    """What it teaches `priori_photo` as `extra_data`."""
     expected: dict[Split, int] = {}
     """The image counts of the copy that the papers used."""
     overlaps: list[str] = []
@@ -42,6 +48,8 @@ class DatasetSpec(Strict):
     private: bool = False
     """The images stay on this machine: none goes to W&B."""
     val_fraction: float = Field(0.05, ge=0, le=0.5)
+    val_every: PositiveInt | None = None
+    """In place of a cut by scene: every nth image in name order."""
     test_fraction: float = Field(0.1, gt=0, le=0.4)
     """For a set with no test split of its own, when it is both trained and tested on."""
     max_side: PositiveInt | None = None

@@ -51,6 +51,11 @@ class PhotoMix(Strict):
     photos: PositiveInt = 3
     """Whole photos for each crop."""
 
+    def dataset(
+        self, entries: dict[str, list[Entry]], store: Store, size: tuple[int, int], seed: int
+    ) -> "PhotoSamples":
+        return PhotoSamples(entries, store, self, size, seed)
+
 
 class PhotoSample(NamedTuple):
     seen: Tensor

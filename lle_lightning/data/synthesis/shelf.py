@@ -41,7 +41,7 @@ class Shelf:
 
     def __init__(self, entries: dict[str, list[Entry]], store: Store) -> None:
         self.store = store
-        given = entries.get("photos", [])
+        given = entries.get("main", []) + entries.get("photos", [])
         self.pairs = [entry for entry in given if entry.sample.reference]
         self.noisy = [entry for entry in entries.get("noise", []) if entry.sample.reference]
         self.nights = entries.get("night", [])

@@ -1,0 +1,3 @@
+defaults:
+  - wandb@wandb
+  - tensorboard@tensorboard

@@ -1,0 +1,3 @@
+charbonnier:
+  _target_: lle_lightning.losses.CharbonnierLoss
+  weight: 1

@@ -1,0 +1,2 @@
+# The model's own terms, whose weights are keys of the model.
+model: {}

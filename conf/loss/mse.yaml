@@ -1,0 +1,3 @@
+mse:
+  _target_: torch.nn.MSELoss
+  weight: 1

@@ -1,0 +1,3 @@
+ssim:
+  _target_: lle_lightning.losses.SSIMLoss
+  weight: 1
