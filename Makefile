@@ -7,14 +7,14 @@ ARGS :=
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test reproduce-tables benchmark
+.PHONY: install demo test reproduce-tables benchmark gpu-check
 
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "Python 3.11 to 3.13 is needed: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -e '.[iqa,raw,cluster,sweep,workspace,video,web,export,benchmark,dev]'
+	$(BIN)/pip install -e '.[iqa,raw,cluster,sweep,tensorboard,workspace,video,web,export,benchmark,dev]'
 	touch $@
 
 demo: install
@@ -25,10 +25,13 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 reproduce-tables: install
 	$(BIN)/lle reproduce --budget $(BUDGET) --seeds $(SEEDS) --jobs $(JOBS) $(if $(OUT),--out '$(OUT)') $(ARGS)
 
 benchmark: install
 	$(BIN)/python -m experiments.benchmarks $(ARGS)
+
+gpu-check: install
+	$(BIN)/python -m experiments.gpu_check $(ARGS)

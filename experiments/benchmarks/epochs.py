@@ -10,25 +10,35 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from experiments.benchmarks.timing import Timer, Timing
+from lle_lightning.runs.folder import RunFolder
+
+ROUNDS = 1000
+POLL = 0.005
 
 
 @contextmanager
-def paused_run(overrides: Sequence[str], folder: Path) -> Iterator[Timer]:
-    """Each call gives the mean time of the next epoch's steps, with all that lies between them."""
+def paused_run(overrides: Sequence[str], steps: int, folder: Path) -> Iterator[Timer]:
+    """Each call gives the mean time of the next `steps`, with all up to their checkpoint."""
     command = [str(Path(sys.executable).with_name("lle-run")), *overrides, "metrics=[psnr]"]
-    command += ["budget.epochs=100", "budget.rounds=100", f"hydra.run.dir={folder}"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
-        assert process.stderr
-        ends = (int(line.split()[1]) for line in process.stderr if line.startswith("Step "))
-        done = 0
+    command += [f"budget.steps={ROUNDS * steps}", f"budget.rounds={ROUNDS}"]
+    command += [f"budget.validate_every={ROUNDS}", f"hydra.run.dir={folder}"]
+    checkpoint = RunFolder(folder).checkpoint
+
+    def saved() -> int:
+        return checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0
+
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdout=quiet, stderr=quiet, process_group=0) as process:
 
         def epoch() -> Timing:
-            nonlocal done
-            began, before = time.perf_counter(), done
+            began, before = time.perf_counter(), saved()
             os.killpg(process.pid, signal.SIGCONT)
-            done = next(ends)
+            while saved() == before:
+                if process.poll() is not None:
+                    raise RuntimeError(f"{' '.join(command)} ended early.")
+                time.sleep(POLL)
             os.killpg(process.pid, signal.SIGSTOP)
-            return Timing((time.perf_counter() - began) / (done - before), 0)
+            return Timing((time.perf_counter() - began) / steps, 0)
 
         try:
             yield Timer(epoch)

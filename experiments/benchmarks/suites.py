@@ -91,7 +91,7 @@ class Suites:
         rows: list[list[Cell]] = []
         for model, size, count in ("priori", (144, 96), 1), ("zero_dce", (64, 64), 8):
             words = [f"model={model}", "budget=cpu", "data=lolv1"]
-            with paused_run(words, self.scratch / model) as epochs:
+            with paused_run(words, 456 // count, self.scratch / model) as epochs:
                 bare = partial(work, "training", words, "ours", size, count)
                 rows += _rows(model, race({"bare steps": bare, "lle-run": epochs}))
         return Table("epoch", "An epoch on LOLv1 at budget=cpu, per step", COLUMNS, rows)

@@ -66,12 +66,34 @@ def reproduce(
     runs: Annotated[Path, typer.Option(help="Holds finished and new runs.")] = Path("outputs"),
     out: Annotated[Path | None, typer.Option(help="By default RUNS/tables/BUDGET.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would run.")] = False,
+    keep_stale: Annotated[
+        bool, typer.Option("--keep-stale", help="Score weights that older code trained.")
+    ] = False,
 ) -> None:
     """Run what is missing, then write the papers' tables, figures and a report."""
     from lle_lightning.cli.reproduce import reproduce_tables
 
     out = out or runs / "tables" / "-".join([budget, *(study or [])])
-    reproduce_tables(budget, seeds, jobs, study or [], overrides or [], runs, out, dry_run)
+    reproduce_tables(
+        budget, seeds, jobs, study or [], overrides or [], runs, out, dry_run, keep_stale
+    )
+
+
+@app.command()
+def workspace(
+    entity: Annotated[str | None, typer.Option(help="By default your login's.")] = None,
+    project: Annotated[str, typer.Option(help="As in logger.project.")] = "lle-lightning",
+    data: Annotated[list[str] | None, typer.Option(help="A test set; repeatable.")] = None,
+    swept: Annotated[list[str] | None, typer.Option(help="A config key; repeatable.")] = None,
+) -> None:
+    """Make a W&B workspace with curves, scores by protocol, pictures and a sweep's comparison."""
+    from lle_lightning.common.extras import needs_extra
+
+    with needs_extra("workspace"):
+        from lle_lightning.training.workspace import save_workspace
+
+    keys = swept or ["model.name", "budget.lr", "seed"]
+    print(save_workspace(entity, project, data or ["lolv1"], keys))
 
 
 def main() -> None:

@@ -77,6 +77,8 @@ class LowLightData(LightningDataModule):
         self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
         training = self.request.training
         self.store = Store(cache_gb * 1e9, resize, training.max_side if training else None)
+        self.total_steps: int | None = None
+        """Where the last epoch ends, if not at the Trainer's `max_steps`."""
         self.cut = Cut([], [], [])
         self.extra: dict[str, list[Entry]] = {}
         self.tests: dict[str, list[Entry]] = {}
@@ -180,13 +182,14 @@ class LowLightData(LightningDataModule):
     def train_dataloader(self) -> DataLoader[Any]:
         """The same loader at every call, so that reloading keeps its workers."""
         trainer, count = self.trainer, len(self.cut.train)
-        if not (self._loader and trainer and trainer.current_epoch):
+        # What Lightning gives `set_epoch`. On resuming, `current_epoch` still lags behind it.
+        epoch = trainer.fit_loop.epoch_progress.current.processed if trainer else 0
+        if not (self._loader and epoch):
             self._loader = self._training_loader()
-        epoch = trainer.current_epoch if trainer else 0
         start = epoch * count
         if self.steps_per_epoch and trainer:
             per_step = self.batch_size * trainer.world_size * trainer.accumulate_grad_batches
-            left = trainer.max_steps - trainer.global_step
+            left = (self.total_steps or trainer.max_steps) - trainer.global_step
             steps = left if 0 < left < self.steps_per_epoch else self.steps_per_epoch
             start, count = trainer.global_step * per_step, steps * per_step
         assert isinstance(self._loader.sampler, Stretch)

@@ -147,9 +147,9 @@ class PrioriPhoto(Network, name="priori_photo"):
         change = written.to(lifted.dtype, memory_format=torch.contiguous_format)
         signal = F.avg_pool2d(blocks.amax(dim=1, keepdim=True), self.stride // 2) / self.floor
         signal = F.interpolate(signal.clamp_max(1), scale_factor=self.stride // 2, mode="bilinear")
-        change = F.pixel_shuffle(change * (0.25 * signal), 2)
+        change = F.pixel_shuffle(change * (0.4 * signal), 2)
         change = change.mean(dim=1, keepdim=True).lerp(change, plan.colour)
-        return torch.addcmul(lifted, change, (1 - 1 / factors).relu())
+        return torch.addcmul(lifted, change, (factors - 1).relu() / (factors + 6))
 
     def renderer(self, photo: Tensor, plan: Plan) -> Renderer:
         assert plan.gains is not None

@@ -22,6 +22,7 @@ from lle_lightning.modules import (
 from lle_lightning.modules.base import Factory, offer
 from lle_lightning.networks import Network, build_network, network_class
 from lle_lightning.training.job import Job, Node, typed_keys
+from lle_lightning.training.recipe import Timetable
 
 
 def instantiate(node: Node, where: str, **arguments: Any) -> Any:
@@ -83,11 +84,11 @@ def _term(name: str, node: Node) -> Term:
     return Term(instantiate(function, f"loss.{name}"), **own)
 
 
-def _optimisation(job: Job, steps_per_pass: float) -> dict[str, Any]:
+def _optimisation(job: Job, timetable: Timetable) -> dict[str, Any]:
     recipe = job.budget
     adam = torch.optim.AdamW if recipe.optimizer == "adamw" else torch.optim.Adam
     optimizer: Factory = partial(adam, betas=(0.9, recipe.beta2), weight_decay=recipe.weight_decay)
-    scheduler: Factory = offer(getattr(schedules, recipe.schedule), steps_per_epoch=steps_per_pass)
+    scheduler: Factory = getattr(schedules, recipe.schedule)
     if job.optimizer:
         optimizer = instantiate(job.optimizer, "optimizer", _partial_=True)
     if job.scheduler:
@@ -96,7 +97,9 @@ def _optimisation(job: Job, steps_per_pass: float) -> dict[str, Any]:
     return {
         "lr": recipe.lr,
         "optimizer": optimizer,
-        "scheduler": scheduler,
+        "scheduler": offer(
+            scheduler, total_steps=timetable.steps, steps_per_epoch=timetable.steps_per_pass
+        ),
         "clip_norm": recipe.clip_norm,
         "losses": {name: _term(name, node) for name, node in terms.items()},
         "own_losses": job.loss.get("model") is not None,
@@ -105,7 +108,7 @@ def _optimisation(job: Job, steps_per_pass: float) -> dict[str, Any]:
 
 
 def module_of(
-    job: Job, network: Network, card: Card, scorer: Scorer, steps_per_pass: float = 1
+    job: Job, network: Network, card: Card, scorer: Scorer, timetable: Timetable | None = None
 ) -> EnhancementModule:
     kind = _module_class(job)
     arguments: dict[str, Any] = {"gamma": job.model.gamma, "brightness": job.model.brightness}
@@ -114,7 +117,9 @@ def module_of(
         rest = {
             key: value for key, value in (job.model.model_extra or {}).items() if key not in taken
         }
-        arguments |= _optimisation(job, steps_per_pass) | check_arguments(kind, rest, "model")
+        arguments |= _optimisation(job, timetable or job.budget.timetable(1)) | check_arguments(
+            kind, rest, "model"
+        )
     return kind(network, target_mean=card.target_mean, metrics=scorer, **arguments)
 
 

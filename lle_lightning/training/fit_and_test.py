@@ -1,5 +1,6 @@
 """Training a job's model, then scoring it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,8 +54,11 @@ class FitAndTest:
         self.timetable = job.budget.timetable(
             max(1, len(data.cut.train)), job.trainer.processes(), accumulated
         )
-        data.steps_per_epoch = self.timetable.steps_per_epoch
-        self.module = module_of(job, network, self.card, scorer, self.timetable.steps_per_pass)
+        data.steps_per_epoch, data.total_steps = (
+            self.timetable.steps_per_epoch,
+            self.timetable.steps,
+        )
+        self.module = module_of(job, network, self.card, scorer, self.timetable)
 
     def _trained(self, card: Card) -> Card:
         data = self.data
@@ -83,9 +87,7 @@ class FitAndTest:
             )
         say(f"Resuming from {folder.checkpoint}" if resumes else f"Writing to {folder.path}")
 
-    def _fit(
-        self, trainer: Trainer, folder: RunFolder, timer: Timer, resumes: bool
-    ) -> dict[str, Any]:
+    def _fit(self, trainer: Trainer, folder: RunFolder, resumes: bool) -> dict[str, Any]:
         module, data = self.module, self.data
         checkpoint = folder.checkpoint if resumes else None
         trainer.fit(module, datamodule=data, ckpt_path=checkpoint, weights_only=True)
@@ -97,6 +99,7 @@ class FitAndTest:
             write_history(folder, read_history(folder, trainer.global_step))
             save_weights(folder.weights, module.network, self.card)
         assert data.inputs.training
+        (timer,) = (each for each in trainer.callbacks if type(each) is Timer)  # type: ignore[attr-defined]
         return data.inputs.training.describe() | {
             "dataset": self.job.data.name,
             "train_count": len(data.cut.train),
@@ -119,6 +122,15 @@ class FitAndTest:
             module, inner, self.data, self.data.mix, *terms, *factories, *callbacks
         )
 
+    def try_out(self, folder: RunFolder) -> None:
+        """For `fast_dev_run`, whose few batches make no result."""
+        timetable = self.timetable if self.job.trains else None
+        trainer = build_trainer(self.job, folder, [], [], timetable, {})
+        if timetable:
+            trainer.fit(self.module, datamodule=self.data)
+        trainer.test(self.module, datamodule=self.data, verbose=False)
+        say("Training, validation and testing all ran. Nothing is kept.")
+
     def run(
         self, claim: Claim, loggers: Sequence[Logger], earlier: dict[str, Any], first: bool
     ) -> dict[str, Any]:
@@ -131,7 +143,7 @@ class FitAndTest:
         if done > self.timetable.steps:
             raise UserError(f"The run in {folder.path} has already taken {done:,} steps.")
         private = [spec.name for spec in (job.data, *job.test_specs()) if spec.private]
-        callbacks: list[Callback] = [SavePictures(folder), LogPictures(private), timer := Timer()]
+        callbacks: list[Callback] = [SavePictures(folder), LogPictures(private)]
         if fits:
             callbacks += [SeedEachEpoch(job.seed), FiniteOutput(), OneFile(folder.checkpoint)]
             callbacks += [OneFile(folder.best, SCORE)] if module.keeps_best else []
@@ -145,7 +157,7 @@ class FitAndTest:
                 replay(loggers, read_history(folder, done))
             if first and not done:
                 folder.best.unlink(missing_ok=True)  # Of an attempt whose last.ckpt was deleted.
-            training = self._fit(trainer, folder, timer, bool(done))
+            training = self._fit(trainer, folder, bool(done))
         elif training:
             module.network.load_state_dict(
                 load_weights(folder.weights, module.network)[0].state_dict()
@@ -155,6 +167,7 @@ class FitAndTest:
         if trainer.is_global_zero:
             _publish(rows, folder, loggers)
         inner = getattr(module.network, "module", module.network)
+        counts = Counter(row.dataset for row in rows if row.protocol == "blind")
         code = {"training": claim.stored.get("code")} if job.trains else {}
         return {
             "model": self.card.network,
@@ -167,7 +180,7 @@ class FitAndTest:
             "extended_at": claim.stored.get("extended_at", []),
             "code": code | {"scoring": scoring_code(inner, EnhancementModule, enhance)},
             "datasets": {
-                test.spec.name: test.describe() | {"count": len(self.data.tests[test.spec.name])}
+                test.spec.name: test.describe() | {"count": counts[test.spec.name]}
                 for test in self.data.inputs.tests
             },
             "scores": summarise_rows(rows),

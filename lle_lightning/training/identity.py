@@ -14,7 +14,7 @@ from lle_lightning.training.job import Job
 
 _WITHOUT_EFFECT = (
     *("enable_", "profiler", "log_every", "num_sanity", "detect_anomaly"),
-    *("strategy", "benchmark", "deterministic", "max_time"),
+    *("strategy", "benchmark", "deterministic"),
 )
 """Trainer arguments that do not make a run another one."""
 _PLUMBING = [f"lle_lightning.{name}" for name in ("common", "media", "data.sources", "runs")]

@@ -51,6 +51,9 @@ def run(job: Job, folder: RunFolder) -> None:
     from lle_lightning.training.loggers import open_loggers
 
     torch.set_flush_denormal(True)  # Narrow networks with small weights otherwise crawl.
+    if (job.trainer.model_extra or {}).get("fast_dev_run"):
+        FitAndTest(job, inputs, Scorer(job.metrics)).try_out(folder)
+        return
     first = _is_first_rank()
     with ExitStack() as stack:
         if first:
@@ -92,7 +95,8 @@ def run(job: Job, folder: RunFolder) -> None:
         if first:
             if earlier and not folder.superseded.exists():
                 write_json(folder.superseded, earlier)
-            write_json(folder.results, results | {"config": _config_that_ran(job, results)})
+            results["config"] = _config_that_ran(job, results)
+            write_json(folder.results, results)
             folder.failure.unlink(missing_ok=True)
             print_scores(results)
             _warn_of_older_training(results)

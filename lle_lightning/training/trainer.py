@@ -5,7 +5,8 @@ import logging
 import math
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from lightning import Callback, Trainer
 from lightning.fabric.plugins.environments import LightningEnvironment, SLURMEnvironment
 from lightning.fabric.plugins.environments import TorchElasticEnvironment as Torchrun
 from lightning.fabric.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.callbacks import Timer
 from lightning.pytorch.loggers import CSVLogger, Logger
 from lightning.pytorch.strategies import DDPStrategy
 
@@ -74,8 +76,7 @@ def _length(job: Job, timetable: Timetable, checkpoint: dict[str, Any]) -> dict[
     left = timetable.steps - checkpoint.get("global_step", 0)
     epochs = done + math.ceil(left / timetable.steps_per_epoch)
     return {
-        "max_steps": timetable.steps,
-        "max_epochs": epochs,
+        "max_epochs": epochs,  # With max_steps, Lightning would resume in the middle of one.
         "check_val_every_n_epoch": math.gcd(job.budget.validate_every, epochs),  # And the last.
         "reload_dataloaders_every_n_epochs": 1,  # The last may be shorter.
         "log_every_n_steps": max(1, timetable.steps // LOGGED_STEPS),
@@ -99,6 +100,16 @@ def passed_on(spec: TrainerSpec) -> dict[str, Any]:
     return {key: built(value, key) for key, value in given.items()}
 
 
+@contextmanager
+def _as_user_errors() -> Iterator[None]:
+    """Such as more GPUs than there are."""
+    try:
+        yield
+    except (MisconfigurationException, ValueError, TypeError) as error:
+        raise UserError(" ".join(str(error).split())) from error
+
+
+@_as_user_errors()
 def build_trainer(
     job: Job,
     folder: RunFolder,
@@ -112,8 +123,13 @@ def build_trainer(
     nodes = (job.callbacks or {}).items()
     history = CSVLogger(folder.logs, name=None, flush_logs_every_n_steps=1)
     given = passed_on(job.trainer)
+    timer = Timer(given.pop("max_time", None), verbose=False)
     lists = {
-        "callbacks": [*callbacks, *(instantiate(n, f"callbacks.{k}") for k, n in nodes if n)],
+        "callbacks": [
+            *callbacks,
+            timer,
+            *(instantiate(n, f"callbacks.{k}") for k, n in nodes if n),
+        ],
         "logger": [history, *loggers] if timetable else [*loggers],
         "plugins": [Checkpoints(), *_cluster(job.trainer.processes())],
     }
@@ -128,7 +144,4 @@ def build_trainer(
         **_hardware(job.trainer),
         **(_length(job, timetable, checkpoint) if timetable else {}),
     }
-    try:
-        return Trainer(**arguments | lists | given)
-    except (MisconfigurationException, ValueError, TypeError) as error:
-        raise UserError(" ".join(str(error).split())) from error
+    return Trainer(**arguments | lists | given)

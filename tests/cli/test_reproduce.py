@@ -1,5 +1,6 @@
 """The whole pipeline at budget=smoke, on generated LOLv1, SICE and LIME."""
 
+import json
 import os
 import re
 import shutil
@@ -138,3 +139,28 @@ def test_each_seed_trains_and_is_scored_and_the_tables_give_their_spread(tmp_pat
     assert float(rows[1]["PSNR, ours, sd over seeds"]) > 0
     scored = [RunFolder(path).read_results() for path in tmp_path.glob("jobs/zero_dce-lolv1-*")]
     assert len({results["config"]["weights"] for results in scored}) == 2
+
+
+def test_changed_code_is_trained_or_scored_again_and_old_runs_stay(done, capsys, tmp_path):
+    def edited(stage, module):
+        """As if `module` had been another when the runs were made."""
+        runs = shutil.copytree(done[0] / "jobs", tmp_path / module / "jobs").parent
+        for path in runs.glob("jobs/priori-*/results.json"):
+            results = json.loads(path.read_text())
+            results["code"][stage][f"lle_lightning.{module}"] = "earlier"
+            path.write_text(json.dumps(results))
+        return runs
+
+    def checkpoints(runs):
+        return {path: path.stat().st_mtime_ns for path in runs.rglob("last.ckpt")}
+
+    for stage, module, trained in (
+        ("scoring", "metrics.ssim", 0),
+        ("training", "networks.priori", 2),
+    ):
+        before = checkpoints(runs := edited(stage, module))
+        assert pending(runs, capsys) == 2
+        reproduce_one("priori_loss", runs)
+        assert ("networks/priori.py" in capsys.readouterr().err) == bool(trained)
+        assert before.items() <= checkpoints(runs).items()
+        assert (len(checkpoints(runs)) - len(before), pending(runs, capsys)) == (trained, 0)

@@ -106,6 +106,19 @@ def test_offline_gives_the_way_out(data):
         find_or_download(load_spec("lolv1"))
 
 
+def test_a_read_only_folder_gives_the_layout_and_no_lock_stays(data, monkeypatch):
+    with pytest.raises(MissingData):
+        find_or_download(load_spec("lolv1"))
+    assert not list(data.iterdir())
+
+    def refuse(*_, **__):  # Root may write anywhere.
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
+    with pytest.raises(MissingData, match=r"(?s)Permission denied.*our485/low/"):
+        find_or_download(load_spec("lolv1"))
+
+
 def test_only_its_own_part_of_a_drive_folder_is_fetched(data, tmp_path, monkeypatch):
     made = write_layout(tmp_path / "drive", {"all": ["MEF"], "test": ["NPE"]}, all=2)
     listing = [SimpleNamespace(id=p, path=str(p.relative_to(made))) for p in made.rglob("*.png")]

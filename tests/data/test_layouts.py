@@ -17,7 +17,7 @@ def data_dir(tmp_path, monkeypatch):
     monkeypatch.setenv("LLE_DATA_DIR", str(tmp_path))
 
 
-@pytest.mark.parametrize("name", dataset_names())
+@pytest.mark.parametrize("name", sorted({*dataset_names()} - {"polyu"}))
 def test_every_declared_layout_is_found(name, tmp_path):
     spec = load_spec(name)
     for number, layout in enumerate(spec.layouts):
@@ -108,3 +108,23 @@ def test_fingerprint_follows_content_and_not_place(tmp_path):
     assert of("a") == of("b")
     shutil.copy(tmp_path / "b/high/1.png", tmp_path / "b/high/2.png")
     assert of("a") != of("b")
+
+
+def test_sice_unpacked_into_a_folder_of_its_own_name(tmp_path):
+    write_sequences(tmp_path / "SICE/Dataset_Part1")
+    assert len(find(load_spec("sice"))["all"]) == 12
+
+
+@pytest.mark.parametrize("parent", [".", "NPE"])
+def test_npe_is_found_whole_with_its_parts_beside_it_or_in_it(tmp_path, parent):
+    for part in "NPE", "NPE-ex1", "NPE-ex2", "NPE-ex3":
+        write_layout(tmp_path / parent / part, {"all": ["."]}, all=2)
+    assert len({sample.name for sample in find(load_spec("npe"))["all"]}) == 8
+
+
+def test_polyus_pairs_lie_in_one_folder(tmp_path):
+    root = write_layout(tmp_path / "PolyU/CroppedImages", {"all": ["."]}, all=2)
+    for number, name in enumerate(["a_1_real", "a_1_mean"], start=1):
+        (root / f"{number}.png").rename(root / f"{name}.png")
+    (sample,) = find(load_spec("polyu"))["all"]
+    assert (sample.name, sample.dark.stem, sample.reference.stem) == ("a_1", "a_1_real", "a_1_mean")

@@ -17,7 +17,7 @@ from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.modules.base import EnhancementModule
 from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.config import compose_job
-from tests.fakes import options, scene, tensors, wandb_run, write_layout
+from tests.fakes import options, scene, tensors, wandb_records, wandb_run, write_layout
 
 MODELS = [name for name in options("model") if name != "custom"]
 PAIRS = {"all": ["low", "high"]}
@@ -210,7 +210,7 @@ def test_a_lolv1_model_is_not_scored_on_lolv2_real(run, tmp_path):
         ("metrics=[psnr,fid]", "'lpips'.*not 'fid'"),
         ("model.k=1,3", "add -m"),
         ("fast", "KEY=VALUE"),
-        ("+trainer.max_time=soon", "max_time"),
+        ("+trainer.max_time=soon", "soon"),
         ("+callbacks.x._target_=no.such.Thing", "Cannot build callbacks.x"),
         ("model._target_=torch.nn.Conv2d", "model.network._target_"),
         ("extra_data=sice", "models with a mix"),
@@ -300,15 +300,6 @@ def test_bfloat16_trains_and_scores_near_float32(run, priori_run):
     assert psnr(run("trainer.precision=bf16-mixed")) == pytest.approx(psnr(priori_run), abs=0.3)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize("model", MODELS)
-def test_every_model_runs_on_cuda(run, model):
-    assert (
-        run(f"model={model}", "trainer=gpu").read_results()["hardware"]
-        == torch.cuda.get_device_name()
-    )
-
-
 def test_an_offline_wandb_run_holds_everything(run, capsys):
     folder = run("logger=wandb", "model.k=3", "metrics=[psnr,ssim,lpips]")
     output = capsys.readouterr()
@@ -319,7 +310,9 @@ def test_an_offline_wandb_run_holds_everything(run, capsys):
     assert "oracle" in output.out
     header, logged, status = wandb_run(folder.path)
     assert (header.display_name, header.job_type, status) == ("priori-lolv1-smoke k=3", "train", 0)
-    assert {"model", "budget", "seed"} <= {item.key for item in header.config.update}
+    assert {"model", "budget", "seed"} <= {
+        item.key for record in wandb_records(folder.path) for item in record.config.update
+    }
     assert all(len(logged[key]) == 4 for key in ("loss/mse", "loss/ssim", "loss/total", "lr"))
     scores = folder.read_results()["scores"]["lolv1"]
     assert logged["test/lolv1/gt_mean/ssim"] == [pytest.approx(scores["gt_mean"]["ssim"]["mean"])]

@@ -7,10 +7,13 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from lle_lightning.training.wandb import STEP, SafeWandbLogger
+from lle_lightning.training.workspace import build_workspace
+from tests.fakes import wandb_run
 
 # In a process of its own, since W&B reads its settings once, and can also hang at exit.
 JOB = """
@@ -46,7 +49,10 @@ class Handler(BaseHTTPRequestHandler):
                 "serverInfo": {"features": []},
                 "createRunFiles": {"runID": "1", "uploadHeaders": [], "files": []},
                 "upsertBucket": {"bucket": run},
+                "upsertView": {"view": {"id": "1", "name": "nw-abc-v"}, "inserted": True},
+                "project": {"id": "1", "internalId": "1"},
             }
+            self.server.view += body.decode() if b"upsertView" in body else ""
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
@@ -59,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.history = []
+        server.history, server.view = [], ""
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -115,3 +121,24 @@ def test_a_failure_inside_wandb_is_one_warning(capsys):
     for step in 1, 2:
         tracker.log_metrics({"lr": 1}, step)
     assert capsys.readouterr().err.count("W&B failed") == 1
+
+
+def test_the_workspace_shows_keys_that_a_run_logs(run):
+    folder = run("logger=wandb", "test_data=lolv1")
+    logged = {key.partition(".")[0] for key in wandb_run(folder.path)[1]}
+    curves, blind, oracle, _, pictures, _ = build_workspace("me", "p", ["lolv1"], ["seed"]).sections
+    shown = {key for panel in curves.panels for key in (panel.x, *panel.y)}
+    shown |= {key for panel in blind.panels[:2] + oracle.panels[:2] for key in panel.metrics}
+    shown |= {panel.media_keys[0] for panel in pictures.panels}
+    assert len(shown) == 10
+    assert shown <= logged
+
+
+def test_one_command_saves_the_workspace(server):
+    address = f"http://127.0.0.1:{server.server_port}"
+    env = os.environ | {"WANDB_BASE_URL": address, "WANDB_API_KEY": "x" * 40}
+    command = [Path(sys.executable).with_name("lle"), "workspace", "--swept", "model.k"]
+    result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0, result.stderr
+    assert "/me/lle-lightning?nw=" in result.stdout
+    assert all(word in server.view for word in ("test/lolv1/gt_mean/psnr", "model.value.k"))

@@ -34,7 +34,7 @@ def backlight(picture: Picture, rng: Generator) -> Picture:
     """The darker things sink, as when the camera exposes for what is behind them."""
     light = np.log(lighting(picture))
     light += cv2.resize(rng.normal(0, 0.2, (3, 3)).astype("f4"), light.shape[::-1])
-    edge = np.quantile(light[::4, ::4], rng.uniform(0.3, 0.8))
+    edge = np.quantile(light[::4, ::4], rng.uniform(0.15, 0.8))
     shade = 1 / (1 + np.exp(np.minimum((light - edge) * rng.uniform(4, 10), 30)))
     return np.asarray(picture * (log_uniform(rng, 0.15, 0.5) ** shade)[..., None], np.float32)
 
@@ -47,7 +47,9 @@ def nothing(side: int, rng: Generator) -> Picture:
 
 def spoil(crop: Picture, rng: Generator) -> Picture:
     """As a camera stores it: noise of any strength, colour blotches, a tinted black, JPEG."""
-    if rng.random() < 0.8:
+    if rng.random() < 0.2:  # So that it learns to leave a clean photo as it is.
+        return degrade.store(crop, rng, 0.1)
+    if rng.random() < 0.85:
         noise = degrade.add_noise(crop, rng) - crop
         crop = crop + noise * np.float32(log_uniform(rng, 0.35, 1.3 + 12 * min(crop.mean(), 0.15)))
     if rng.random() < 0.4:
