@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import typer
 
+from experiments.shipped.looks import newly_clipped
 from lle_lightning import Enhancer
 from lle_lightning.common.terminal import errors_as_messages
 from lle_lightning.data.sources.layouts import find
@@ -41,11 +42,6 @@ def mean_score(metric: str, *sides: Sequence[Pixels]) -> float:
         scorer(*(to_tensor(image)[None] for image in row)) for row in zip(*sides, strict=True)
     ]
     return fmean(value for score in scores if (value := score[metric]) is not None)
-
-
-def newly_clipped(before: Pixels, after: Pixels) -> float:
-    """The share of pixels with a channel at 254 or more that had none there before."""
-    return float(np.mean((after.max(axis=2) >= 254) & (before.max(axis=2) < 254)))
 
 
 def brightness_error(enhancer: Enhancer, photos: Sequence[Pixels]) -> float:

@@ -183,7 +183,7 @@ class LowLightData(LightningDataModule):
         """The same loader at every call, so that reloading keeps its workers."""
         trainer, count = self.trainer, len(self.cut.train)
         # What Lightning gives `set_epoch`. On resuming, `current_epoch` still lags behind it.
-        epoch = trainer.fit_loop.epoch_progress.current.processed if trainer else 0
+        epoch = trainer.fit_loop.epoch_progress.current.processed if trainer else 0  # type: ignore[attr-defined]
         if not (self._loader and epoch):
             self._loader = self._training_loader()
         start = epoch * count

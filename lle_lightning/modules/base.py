@@ -156,7 +156,7 @@ class EnhancementModule(LightningModule):
         when: dict[str, Any] = {"interval": "step"}
         if isinstance(scheduler := make(optimizer), ReduceLROnPlateau):
             when = {"monitor": SCORE, "frequency": self.trainer.check_val_every_n_epoch or 1}
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, **when}}  # type: ignore[typeddict-item]
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, **when}}  # type: ignore[return-value]
 
     def configure_gradient_clipping(
         self,

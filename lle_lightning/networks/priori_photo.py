@@ -89,6 +89,7 @@ class PrioriPhoto(Network, name="priori_photo"):
         centres = ((torch.arange(SAMPLES // 2).to(pixels) + 0.5) / (SAMPLES // 2))[None]
         gains, found = plan.gains, look_up(plan.gains, self._level(brightest), centres, centres)
         own = weighted.sum(dim=(1, 2, 3), keepdim=True) / 3
+        mean: Tensor | None
         if wish.prior is not None:
             mean = wish.prior.mean(dim=1).view_as(own)
         elif wish.brightness:

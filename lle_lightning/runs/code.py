@@ -20,7 +20,7 @@ _LIBRARIES = {"torch", "lightning", "torchmetrics", "kornia", "torchvision", "bu
 
 
 def _source(module: str) -> Path | None:
-    if (loaded := getattr(sys.modules.get(module), "__file__", None)) and loaded.endswith(".py"):
+    if (loaded := str(getattr(sys.modules.get(module), "__file__", ""))).endswith(".py"):
         return Path(loaded)
     parts = module.split(".")
     places = (Path(root, *parts) for root in [PACKAGE.parent, *sys.path])

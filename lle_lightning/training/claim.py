@@ -41,7 +41,7 @@ class Claim:
         return self.stored.get("id") == self.identity
 
     def _stored_settings(self) -> dict[str, Any] | None:
-        """The first format stored their hash alone, but a finished run's results tell its length."""
+        """0.1.0 stored their hash alone, but a finished run's results tell its length."""
         if "settings" not in self.stored and self.folder.results.exists():
             budget = self.folder.read_results()["config"]["budget"]
             length = {key: budget[key] for key in _LENGTH}
@@ -62,7 +62,7 @@ class Claim:
 
     def take(self, code: Digests | None, done: int = 0) -> None:
         """Once the job is known to be sound. `code` is about to train, from step `done` on."""
-        claim = self.stored | {"id": self.identity, "wandb_id": self.wandb_id}
+        claim: dict[str, Any] = self.stored | {"id": self.identity, "wandb_id": self.wandb_id}
         if self.stored and not self.is_own:
             claim["extended_at"] = [*claim.get("extended_at", []), done]
             self._set_results_aside(done)

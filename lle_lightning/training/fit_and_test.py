@@ -91,7 +91,10 @@ class FitAndTest:
         module, data = self.module, self.data
         checkpoint = folder.checkpoint if resumes else None
         trainer.fit(module, datamodule=data, ckpt_path=checkpoint, weights_only=True)
-        chosen = {"global_step": trainer.global_step, "validation": module.validation}
+        chosen: dict[str, Any] = {
+            "global_step": trainer.global_step,
+            "validation": module.validation,
+        }
         if module.keeps_best and folder.best.exists():
             chosen = Checkpoints().load_checkpoint(folder.best)
             module.load_state_dict(chosen["state_dict"])

@@ -36,7 +36,13 @@ class SavePictures(Callback):
         self.folder = RunFolder(trainer.strategy.broadcast(self.folder.path))
 
     def on_test_batch_end(
-        self, _: Any, __: Any, outputs: Any, batch: Any, *rest: Any, **named: Any
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        outputs: Any,
+        batch: Any,
+        *_: Any,
+        **__: Any,
     ) -> None:
         for protocol, image in outputs.items():
             if not image.isfinite().all():  # It would be saved as black.
@@ -74,12 +80,24 @@ class LogPictures(Callback):
                 logger.experiment.add_image(key, panel, step, dataformats="HWC")
 
     def on_validation_batch_end(
-        self, trainer: Trainer, _: Any, outputs: Any, batch: Any, *rest: Any, **named: Any
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        outputs: Any,
+        batch: Any,
+        *_: Any,
+        **__: Any,
     ) -> None:
         self._log(trainer, "panels/validation", outputs, Case.of(batch))
 
     def on_test_batch_end(
-        self, trainer: Trainer, _: Any, outputs: Any, batch: Any, *rest: Any, **named: Any
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        outputs: Any,
+        batch: Any,
+        *_: Any,
+        **__: Any,
     ) -> None:
         case = Case.of(batch)
         self._log(trainer, f"panels/{case.dataset}", outputs, case)

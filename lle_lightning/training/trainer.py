@@ -11,8 +11,9 @@ from typing import Any
 
 import torch
 from lightning import Callback, Trainer
-from lightning.fabric.plugins.environments import LightningEnvironment, SLURMEnvironment
-from lightning.fabric.plugins.environments import TorchElasticEnvironment as Torchrun
+from lightning.fabric.plugins.environments.lightning import LightningEnvironment
+from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
+from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import Timer
 from lightning.pytorch.loggers import CSVLogger, Logger
@@ -42,7 +43,7 @@ def _quieten_lightning() -> None:
 
 def _cluster(processes: int) -> list[Any]:
     """Under SLURM, its tasks are the processes; a single task starts them itself."""
-    if Torchrun.detect() or "SLURM_NTASKS" not in os.environ:
+    if TorchElasticEnvironment.detect() or "SLURM_NTASKS" not in os.environ:
         return []
     tasks = int(os.environ["SLURM_NTASKS"])
     if tasks == 1 or not SLURMEnvironment.detect():
@@ -124,7 +125,7 @@ def build_trainer(
     history = CSVLogger(folder.logs, name=None, flush_logs_every_n_steps=1)
     given = passed_on(job.trainer)
     timer = Timer(given.pop("max_time", None), verbose=False)
-    lists = {
+    lists: dict[str, Any] = {
         "callbacks": [
             *callbacks,
             timer,
@@ -136,7 +137,7 @@ def build_trainer(
     for key, items in lists.items():
         more = given.pop(key, None) or []
         items += more if isinstance(more, list) else [more]
-    arguments = {
+    arguments: dict[str, Any] = {
         "default_root_dir": folder.path,
         "num_sanity_val_steps": 0,
         "enable_model_summary": False,

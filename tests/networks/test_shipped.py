@@ -6,7 +6,8 @@ import pytest
 import skimage.data
 import torch
 
-from experiments.shipped.check import brightness_error, newly_clipped
+from experiments.shipped.check import brightness_error
+from experiments.shipped.looks import newly_clipped
 from lle_lightning import Enhancer
 from lle_lightning.analysis.runtime import macs
 from lle_lightning.common.paths import weights_path

@@ -12,11 +12,15 @@ from lle_lightning.data.synthesis.degrade import Picture, View, log_uniform
 from lle_lightning.data.synthesis.targets import lighting
 
 
+def _grey(picture: Picture) -> Picture:
+    return np.asarray(cv2.transform(picture, np.full((3, 3), 1 / 3)), np.float32)
+
+
 def relight(view: View, rng: Generator) -> View:
     """Mostly a slight cast; sometimes the light of one coloured lamp, or no colour at all."""
     chance = rng.random()
     if chance < 0.06:
-        return View(*(cv2.transform(part, np.full((3, 3), 1 / 3)) for part in view))
+        return View(*map(_grey, view))
     factors = degrade.cast(rng, 0.1)
     if chance < 0.16:
         factors = np.exp(-3 * rng.random(3, np.float32))
@@ -54,9 +58,9 @@ def spoil(crop: Picture, rng: Generator) -> Picture:
         crop = crop + noise * np.float32(log_uniform(rng, 0.35, 1.3 + 12 * min(crop.mean(), 0.15)))
     if rng.random() < 0.4:
         cells = max(2, round(len(crop) / log_uniform(rng, 3, 16)))
-        blotches = rng.standard_normal((cells, cells, 3), np.float32)
-        blotches = cv2.resize(blotches, crop.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-        blotches -= cv2.transform(blotches, np.full((3, 3), 1 / 3))
+        coarse = rng.standard_normal((cells, cells, 3), np.float32)
+        size = crop.shape[1::-1]
+        blotches = cv2.resize(coarse - _grey(coarse), size, interpolation=cv2.INTER_CUBIC)
         crop = crop + blotches * np.float32(log_uniform(rng, 0.3, 1.5) / 255)
     if rng.random() < 0.3:
         crop = crop + (rng.uniform(-0.3, 1) * np.array([1, -0.3, 1]) / 255).astype("f4")
@@ -78,5 +82,5 @@ def surround(rng: Generator, side: int) -> tuple[Picture, Picture]:
         digits = str(rng.integers(10**9, 10**15))
         cv2.putText(text, digits, corner, cv2.FONT_HERSHEY_PLAIN, height / 16, 255, 1, cv2.LINE_AA)
         ink[rows], opacity[rows] = (text ^ white, 255) if kind == 1 else (255, text)
-    colour = np.float32([1, 0.7, 0.1] if kind == 2 and rng.random() < 0.3 else [1, 1, 1])
+    colour = np.array([1, 0.7, 0.1] if kind == 2 and rng.random() < 0.3 else [1, 1, 1], "f4")
     return ink[..., None] / np.float32(255) * colour, opacity[..., None] / np.float32(255)

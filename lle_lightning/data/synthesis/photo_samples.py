@@ -115,7 +115,7 @@ class PhotoSamples(Dataset[PhotoSample]):
         self.pools: dict[str, Sequence[Any]] = {
             **dict.fromkeys(["pairs", "pair_crops"], shelf.pairs),
             **dict.fromkeys(["untouched", "darkened", "backlit"], shelf.good + shelf.fused),
-            "darkened_crops": shelf.good,
+            "darkened_crops": shelf.good + shelf.fused[::3],
             "noisy_crops": shelf.noisy,
             "brackets": shelf.frames,
             "night": shelf.nights,
@@ -137,7 +137,7 @@ class PhotoSamples(Dataset[PhotoSample]):
     def _draw(self, crops: bool, rng: Generator) -> tuple[str, Any]:
         kinds, shares = self.kinds[crops]
         pool = self.pools[kind := kinds[rng.choice(len(kinds), p=shares)]]
-        return kind, pool[rng.integers(len(pool))]
+        return kind, pool[int(rng.integers(len(pool)))]
 
     def _real(self, entry: Entry, region: _Region, scale: Picture | float = 1) -> list[Picture]:
         seen = region.of(self.shelf.store[entry.sample][0], (SEEN, SEEN), smooth=False)

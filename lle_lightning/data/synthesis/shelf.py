@@ -22,7 +22,7 @@ Good = tuple[Entry, int] | Pixels
 
 
 def _stored(picture: Picture) -> Pixels:
-    return np.rint(picture.clip(0, 1) * 65535).astype(np.uint16)
+    return np.asarray(np.rint(picture.clip(0, 1) * 65535), np.uint16)
 
 
 def brackets_of(entries: Sequence[Entry]) -> list[list[Entry]]:
@@ -57,7 +57,7 @@ class Shelf:
         alone = [entry for entry in given if not entry.sample.reference and self._is_good(entry)]
         # References are few scenes, and noisy themselves, so they count for less than the others.
         step = 4 if alone else 1
-        self.good: list[Good] = [(e, 0) for e in alone] + [(e, 1) for e in self.pairs[::step]]
+        self.good: list[Good] = [*((e, 0) for e in alone), *((e, 1) for e in self.pairs[::step])]
 
     def _shrunk(self, entry: Entry) -> list[Picture]:
         return [shrink(floats(image), SMALL_SIDE) for image in self.store[entry.sample]]

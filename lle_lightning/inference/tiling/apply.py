@@ -58,8 +58,10 @@ def enhance_into(out: Tensor, network: Network, photo: Tensor, plan: Plan) -> No
         for part in (tile.place(out) for tile in tiles):
             _store(tone(to_unit(part.contiguous()), gain), part)
     for tile in tiles if plan.strength != 1 else []:
-        parts = (to_unit(tile.place(side).to(out.device).contiguous()) for side in (photo, out))
-        _store(_at_strength(*parts, plan.strength), tile.place(out))  # type: ignore[call-arg]
+        image, output = (
+            to_unit(tile.place(side).to(out.device).contiguous()) for side in (photo, out)
+        )
+        _store(_at_strength(image, output, plan.strength), tile.place(out))
 
 
 def enhance(network: Network, images: Tensor, wish: Wish) -> Tensor:

@@ -38,8 +38,8 @@ class Meter(nn.Module):
         self.local = None
         if local:
             self.brief = nn.Linear(6 * width, 2 * width)
-            self.local = nn.Sequential(Residual(2 * width), nn.Conv2d(2 * width, levels, 1))
-            self.local[1].weight.data.mul_(0.1)
+            self.local = nn.Sequential(Residual(2 * width), head := nn.Conv2d(2 * width, levels, 1))
+            head.weight.data.mul_(0.1)
 
     def _histograms(self, level: Tensor, counts: Tensor) -> Tensor:
         """B×L×16×16. Each sample's vote is shared between its two nearest levels."""

@@ -1,0 +1,66 @@
+import cv2
+import numpy as np
+import pytest
+import skimage.data
+import torch
+import torch.nn.functional as F
+
+from lle_lightning.data.sources.pairing import pair
+from lle_lightning.data.store import Store
+from lle_lightning.data.synthesis import targets
+from lle_lightning.data.synthesis.photo_samples import PhotoMix
+from lle_lightning.media.images import write_image
+from tests.fakes import dim, write_layout
+
+CAT = cv2.resize(skimage.data.chelsea(), (192, 128), interpolation=cv2.INTER_AREA)
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    root = write_layout(
+        tmp_path_factory.mktemp("sets"), {"all": ["low", "high"]}, (128, 128), all=3
+    )
+    for number, scale in enumerate([0.15, 0.5, 1]):
+        write_image(root / "brackets" / f"{number}.png", dim(CAT, scale))
+    store = Store(10**8)
+    pairs, frames = (
+        store.scan(pair(root / "low", root / "high")),
+        store.scan(pair(root / "brackets")),
+    )
+    entries = {"main": pairs, "noise": pairs, "brackets": frames, "night": frames[:1]}
+    return lambda **mix: PhotoMix(**mix).dataset(entries, store, (32, 32), seed=0)
+
+
+def test_a_sample_depends_on_its_number_alone_and_no_target_is_darker(samples):
+    first, second = samples(), samples()
+    forwards, backwards = [first[n] for n in range(30)], [second[n] for n in reversed(range(30))]
+    torch.testing.assert_close(forwards, backwards[::-1], rtol=0, atol=0)
+    for sample in forwards:
+        assert ((sample.target - sample.dark).mean(dim=(1, 2, 3)) > -0.01).all()
+        assert 0 <= sample.seen.min() <= sample.seen.max() <= 1
+
+
+def test_a_crop_lies_where_its_origin_says(samples):
+    dataset = samples(darkened_crops=0, noisy_crops=0)
+    for sample in map(dataset.__getitem__, range(8)):
+        top, left = (sample.origin / sample.pixel).round().int()
+        whole = F.interpolate(sample.target[-1:], scale_factor=2, mode="bilinear")[0]
+        assert (whole[:, top : top + 32, left : left + 32] - sample.clean).abs().mean() < 0.02
+
+
+def test_the_night_target_lifts_shadows_by_one_gain_and_leaves_lamps():
+    night = (CAT / 255 * 0.05).astype("f4") + 1e-3
+    night[20:60, 20:60] = 0.9, 0.7, 0.3
+    gain = targets.lift_night(night) / night
+    np.testing.assert_allclose(gain, gain[..., [0, 0, 0]], rtol=1e-4)
+    assert 5 < gain[90:, 120:].mean() < targets.NIGHT_CEILING
+    assert gain[30:50, 30:50].max() < 1.1
+
+
+def test_a_dark_frame_aims_at_the_fusion_and_a_well_lit_one_at_itself():
+    frames = [np.minimum(CAT / 255 * scale, 1).astype("f4") for scale in (0.2, 1, 1.8)]
+    fusion = targets.fuse(frames)
+    np.testing.assert_allclose(
+        targets.towards_fusion(frames[0], fusion).mean(), fusion.mean(), 0.01
+    )
+    np.testing.assert_array_equal(targets.towards_fusion(frames[1], fusion), frames[1])
