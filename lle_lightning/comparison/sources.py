@@ -106,7 +106,7 @@ def _use_run(method: Method, run: RunFolder, benchmark: Benchmark, network: str 
         _add_network(method, results, network)
     elif run.weights.exists() and benchmark.inputs:
         _use_weights(method, run.weights, benchmark, network)
-        method.notes += code_notes([results], "Run by the current code, but not trained by it")
+        method.notes += code_notes([results], only_training=True)
     else:
         way_out = (
             "give the dark images with --input" if run.weights.exists() else "name its weights"

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.terminal import some
 from lle_lightning.data.sources.pairing import SUFFIXES, key_of, visible
+from lle_lightning.media.formats import RAWS
 
+_ENDINGS = tuple(ending for ending in SUFFIXES if ending not in RAWS)
 _OUTPUTS = {"", "enhanced", "enhance", "out", "output", "result", "restored", "pred", "fake b"}
 _COPIES = {
     *("real a", "real b", "fake a", "rec a", "rec b", "idt a", "idt b"),  # CycleGAN's code.
@@ -36,7 +38,7 @@ class _Reading(NamedTuple):
     def role(self) -> str:
         """The words around the name, less any file ending among them."""
         words = re.findall(r"[^\W_]+", f"{self.before} {self.after}".casefold())
-        return " ".join(word for word in words if f".{word}" not in SUFFIXES)
+        return " ".join(word for word in words if f".{word}" not in _ENDINGS)
 
 
 def _unpadded(name: str) -> str:
@@ -62,7 +64,7 @@ class _Names:
 
 def _fits(reading: _Reading, pattern: str) -> bool:
     """A pattern without a file ending fits any."""
-    ending = reading.path.suffix if pattern.lower().endswith(SUFFIXES) else ""
+    ending = reading.path.suffix if pattern.lower().endswith(_ENDINGS) else ""
     wanted = re.escape(unicodedata.normalize("NFC", pattern)).replace(r"\*", ".*")
     return bool(re.fullmatch(wanted, f"{reading.before}{{}}{reading.after}{ending}", re.IGNORECASE))
 
@@ -95,9 +97,9 @@ def find_outputs(
         raise UserError(f"{folder} is not a folder.")
     if pattern is not None and pattern.count("{}") != 1:
         raise UserError(f"--pattern needs one {{}} for the image's name, unlike {pattern!r}.")
-    files = [p for p in visible(folder) if p.suffix.lower() in SUFFIXES and not p.is_dir()]
+    files = [p for p in visible(folder) if p.suffix.lower() in _ENDINGS and not p.is_dir()]
     if not files:
-        raise UserError(f"No images directly inside {folder}. Expected {', '.join(SUFFIXES)}.")
+        raise UserError(f"No images directly inside {folder}. Expected {', '.join(_ENDINGS)}.")
     names = _Names(images)
     readings = {
         path: [r for r in names.readings(path) if pattern is None or _fits(r, pattern)]

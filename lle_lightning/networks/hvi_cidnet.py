@@ -45,12 +45,14 @@ class HVICIDNet(Network, name="hvi_cidnet"):
 
         self.module = Original(channels=list(widths), heads=list(heads), norm=norm)
         self.module.trans = _ColourSpace(self.vividness)  # type: ignore[assignment]
-        # The authors' network discards this block's result, and DDP would wait for its gradient.
-        self.module.I_LCA5.requires_grad_(False)
         self.floats_per_pixel = 12 * widths[0]
 
     def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:
-        return Prediction(self.module(image))
+        output = self.module(image)
+        if torch.is_grad_enabled():
+            # The network discards this block's result, and DDP would wait for its gradient.
+            output = output + 0 * sum(each.sum() for each in self.module.I_LCA5.parameters())
+        return Prediction(output)
 
 
 class AsTestedOnLOLv1(HVICIDNet):

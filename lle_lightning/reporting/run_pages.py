@@ -13,7 +13,7 @@ from lle_lightning.reporting import analysis_tables, figures
 from lle_lightning.reporting.caveats import code_notes, commit_of
 from lle_lightning.reporting.findings import measured
 from lle_lightning.reporting.sections import Section, sliders
-from lle_lightning.reporting.table import Cell, Label, NotRun, Number, Table
+from lle_lightning.reporting.table import Cell, Label, NotRun, Table
 from lle_lightning.runs.folder import RunFolder
 from lle_lightning.runs.score_table import set_title
 from lle_lightning.runs.study import Outcome
@@ -94,12 +94,14 @@ def _labels(runs: list[RunFolder]) -> dict[str, RunFolder]:
     return {f"{f.path.name}: {o}" if o else f.path.name: f for f, o in zip(runs, own, strict=True)}
 
 
-def _stored_cell(text: str) -> Cell:
-    """Long decimals are rounded; whatever else a CSV file holds stays as it is."""
-    whole, _, decimals = text.partition(".")
-    if whole.isdecimal() and decimals.isdecimal() and len(decimals) > 6:
-        return Number(float(text), 4)
-    return text or None
+def _ranking(path: Path, runs: Mapping[str, RunFolder]) -> Table:
+    """Each row of `ranking.csv`, led by its run's name."""
+    labels = {f.path.name: Label(k, code_notes([f.read_results()])) for k, f in runs.items()}
+    rows: list[list[Cell]] = [
+        [labels.get(row["folder"], row["folder"]), row["rank"], row["validation score"], row["of"]]
+        for row in read_csv(path)
+    ]
+    return Table("ranking", "Ranking on validation", ["Run", "Rank", "Score", "Of"], rows)
 
 
 def sweep_section(path: Path, folders: list[RunFolder]) -> Section:
@@ -108,10 +110,8 @@ def sweep_section(path: Path, folders: list[RunFolder]) -> Section:
     stored = [folder.read_results() for folder in runs.values()]
     section.warnings = code_notes(stored)
     section.facts = {"Commit": ", ".join(dict.fromkeys(map(commit_of, stored)))} if runs else {}
-    ranking = path / "ranking.csv"
-    if ranking.is_file() and (ranked := read_csv(ranking)):
-        cells = [[_stored_cell(text) for text in row.values()] for row in ranked]
-        section.tables.insert(0, Table("ranking", "Ranking on validation", list(ranked[0]), cells))
+    if (ranking := path / "ranking.csv").is_file():
+        section.tables.insert(0, _ranking(ranking, runs))
     others: list[list[Cell]] = [
         [folder.path.name, NotRun(_why_unfinished(folder))]
         for folder in folders

@@ -133,7 +133,7 @@ def test_a_runs_outputs_serve_only_the_images_they_were_made_from(
 
 def test_a_run_of_other_code_is_marked(compare, priori_run, lol_root, tmp_path):
     shutil.copytree(priori_run.path, tmp_path / "old")
-    results = {k: v for k, v in priori_run.read_results().items() if k not in ("code", "commit")}
+    results = {k: v for k, v in priori_run.read_results().items() if k != "code"}
     (tmp_path / "old/results.json").write_text(json.dumps(results))
     rows = compare("old=old --metric psnr", f"--reference={lol_root}/eval15/high")
     assert "Not from the current code" in rows["old"]["notes"]

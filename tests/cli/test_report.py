@@ -4,9 +4,13 @@ from datetime import date
 
 import pytest
 
-from lle_lightning.common.files import write_csv
 from lle_lightning.reporting import plot
+from lle_lightning.reporting.findings import Findings
+from lle_lightning.reporting.formats import markdown
+from lle_lightning.reporting.sections import study_section
 from lle_lightning.runs.folder import RunFolder
+from lle_lightning.runs.study import Claim, Outcome, Study, StudyRow
+from lle_lightning.studies.ranking import write_ranking
 from tests.fakes import ROOT
 
 
@@ -45,15 +49,40 @@ def test_validation_and_a_mean_over_fewer_images_are_named(report, priori_run, t
     assert page.count("(1 of 15)") == 1
 
 
+def test_a_run_whose_code_has_changed_is_marked_in_every_table(report, priori_run, tmp_path):
+    def change(results):
+        results["code"]["training"]["lle_lightning.networks.priori"] = "earlier"
+
+    stale = RunFolder(copy(priori_run, tmp_path / "0", change))
+    copy(priori_run, tmp_path / "1")
+    page = report(tmp_path)
+    assert "since changed: networks/priori.py" in page
+    assert page.count(">0<sup>a</sup><") == page.count(">1<") == 3
+
+    rows = [StudyRow(label=label, where=label) for label in ("old", "new")]
+    claims = [Claim(text="New wins", better="new", than="old")]
+    study = Study(name="s", title="S", metrics=["psnr"], rows=rows, claims=claims)
+    folders = {"old": stale, "new": priori_run}
+    outcomes = [Outcome(frozenset([k, "experiment=s"]), "lolv1", f) for k, f in folders.items()]
+    text = "".join(map(markdown, study_section(Findings(study, outcomes, "smoke", 1)).tables))
+    for words in "| old<sup>a</sup> |", "| new |", "| New wins<sup>a</sup> |", "networks/priori.py":
+        assert words in text
+
+
 def test_a_sweep_shows_its_ranking_its_runs_and_its_failures(report, priori_run, tmp_path):
     for number in range(2):
         typed = {"overrides": ["model=priori", f"budget.lr={number}"]}
         copy(priori_run, tmp_path / str(number), lambda r, typed=typed: r["config"].update(typed))
     (tmp_path / "2").mkdir()
     RunFolder(tmp_path / "2").failure.write_text("The loss is not finite.\n")
-    write_csv(tmp_path / "ranking.csv", ["run", "psnr"], [[1, 21.123456789], [0, None]])
+    write_ranking(tmp_path, [RunFolder(tmp_path / name) for name in "01"])
     page = report(tmp_path)
-    for words in ">0: budget.lr=0<", ">1: budget.lr=1<", ">21.1235<", "The loss is not finite":
+    for words in (
+        ">0: budget.lr=0<",
+        ">1: budget.lr=1<",
+        "lolv1, oracle PSNR",
+        "The loss is not finite",
+    ):
         assert words in page
     assert "The loss is not finite" in report(tmp_path / "2")
     assert "neither a run nor a sweep" in report(tmp_path / "0/previews")

@@ -26,7 +26,7 @@ def named(*forms):
         ["{}_fake_B.png", "{}_real_A.png", "{}_real_B.png"],
         ["{}.png.png"],
         ["{:05}.png"],
-        ["{}.JPG"],
+        ["{}.JPG", "{}.dng"],
         ["epoch_22_{}.png"],
         ["{:03}_x1.png", "{:03}_gt.png"],
         ["{}_low.png"],

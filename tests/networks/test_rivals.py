@@ -2,6 +2,7 @@
 
 import os
 
+import hydra.utils
 import pytest
 import torch
 import torch.nn.functional as F
@@ -10,9 +11,11 @@ from safetensors.torch import save_file
 from lle_lightning import Enhancer
 from lle_lightning.analysis.runtime import macs
 from lle_lightning.common.errors import UserError
+from lle_lightning.modules.rivals import edge_loss
 from lle_lightning.networks import build_network
 from lle_lightning.networks.hvi_cidnet import AsTestedOnLOLv1
 from lle_lightning.networks.layers.hvi import from_hvi, to_hvi
+from lle_lightning.training.config import compose_job
 
 pytest.importorskip("spandrel")
 
@@ -108,3 +111,26 @@ def test_hvi_comes_back_with_finite_gradients_on_grey_and_black():
     back = from_hvi(to_hvi(image.requires_grad_()))
     torch.testing.assert_close(back, image)
     assert torch.autograd.grad(back.sum(), image)[0].abs().max() < 100
+
+
+@pytest.mark.parametrize(("name", "term"), [("retinexformer", "l1"), ("hvi_cidnet", "edge_hvi")])
+def test_a_rival_trains_and_is_scored_under_our_protocol(run, name, term):
+    folder = run(f"model={name}")
+    assert list(folder.read_results()["scores"]["lolv1"]) == ["blind", "gt_mean"]
+    assert f"loss/{term}," in folder.history.read_text()
+    assert Enhancer.load(folder.weights).card.network == name
+
+
+def test_retinexformers_rate_follows_its_authors_two_cycles():
+    job = compose_job(["model=retinexformer"])
+    make = hydra.utils.instantiate(job.scheduler, _partial_=True)
+    (factor,) = make(torch.optim.Adam([torch.zeros(1)]), job.budget.steps).lr_lambdas
+    rates = [job.budget.lr * factor(step) for step in (0, 45_999, 46_001, 150_000)]
+    assert rates == pytest.approx([2e-4, 3e-4, 2e-4, 1e-6])
+
+
+def test_the_edge_loss_sees_edges_and_not_levels():
+    flat, stripes = torch.zeros(1, 3, 200, 200), torch.zeros(1, 3, 200, 200)
+    stripes[..., ::2] = 1
+    assert edge_loss(stripes, flat) == pytest.approx(0.25, abs=0.02)
+    assert edge_loss(flat + 0.5, flat) < 0.01

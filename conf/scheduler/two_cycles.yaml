@@ -1,0 +1,1 @@
+_target_: lle_lightning.modules.rivals.two_cycles
