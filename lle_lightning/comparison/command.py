@@ -19,7 +19,7 @@ from lle_lightning.reporting.formats import markdown
 from lle_lightning.reporting.latex import latex
 from lle_lightning.reporting.page import write_page
 from lle_lightning.reporting.sections import Section
-from lle_lightning.runs.folder import folder_name
+from lle_lightning.runs.folder import RunFolder, folder_name
 
 
 def open_methods(
@@ -54,9 +54,12 @@ def write_comparison(
     comparison: Comparison, chosen: Mapping[Case, list[Box]], timed: bool, out: Path
 ) -> str:
     """Returns the tables as Markdown."""
+    if RunFolder(out).results.exists():
+        raise UserError(f"{out} is a run's folder, whose per_image.csv would be lost. Change -o.")
     # Bad sizes and crops show before the long work.
     for case, boxes in (chosen or {comparison.benchmark.cases[0]: []}).items():
         require_inside(boxes, case.name, neutral(comparison.pictures(case)))
+    out.mkdir(parents=True, exist_ok=True)
     _make_outputs(comparison, out)
     comparison.score()
     for method in comparison.methods:

@@ -130,7 +130,8 @@ def differences_table(comparison: Comparison) -> Table:
         f"In brackets: the 95% interval of a paired bootstrap over images ({RESAMPLES:,} "
         "resamples). One that holds 0 is within noise. It leaves out the variation between seeds."
     )
-    table = Table("differences", title, ["Method", *columns], rows, [note])
+    caveats = [f"{first.name}: {caveat}" for caveat in _label(first).notes]
+    table = Table("differences", title, ["Method", *columns], rows, [*caveats, note])
     return table.without_empty_columns()
 
 

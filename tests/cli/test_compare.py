@@ -139,6 +139,12 @@ def test_a_run_of_other_code_is_marked(compare, priori_run, lol_root, tmp_path):
     assert "Not from the current code" in rows["old"]["notes"]
 
 
+def test_a_runs_own_files_are_never_overwritten(compare, priori_run, tmp_path):
+    shutil.copytree(priori_run.path, tmp_path / "out")
+    assert "is a run's folder" in compare("A=a --reference high")
+    assert (tmp_path / "out/per_image.csv").read_bytes() == priori_run.per_image.read_bytes()
+
+
 def test_weights_that_saw_the_images_are_refused_or_marked(compare, tmp_path):
     seen = [pixel_hash(dim(scene(2)))]
     cards = {
