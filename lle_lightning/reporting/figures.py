@@ -1,5 +1,6 @@
 """The papers' plots. None of them holds a dataset's image."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -116,6 +117,7 @@ def curves_figure(title: str, runs: Mapping[str, RunFolder]) -> Plot | None:
                 [[int(p["step"]), float(p["value"])] for p in points], min(40, len(points))
             )
             means = np.transpose([part.mean(axis=0) for part in parts])
-            panel.plot(*means, label=label, marker="." if len(parts) < 10 else "")
+            name = re.sub("^_", " _", label)  # matplotlib hides a label that starts so.
+            panel.plot(*means, label=name, marker="." if len(parts) < 10 else "")
     panel.set(xlabel="step", ylabel="loss (each run's own)" if len(runs) > 1 else "loss")
     return plot(title, [panel])
