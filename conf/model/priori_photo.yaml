@@ -5,23 +5,23 @@ width: ${.recipes.${budget.name}.width}
 local: true # Else one curve serves the whole photo.
 denoise: true
 ceiling: 40.0 # The largest gain that it chooses by itself.
-texture: 0.1 # Smaller steps in brightness share one gain, so that they are not flattened.
+texture: 0.15 # Smaller steps in brightness share one gain, so that they are not flattened.
 mix: # Kinds with no photos are left out; extra_data supplies brackets, night and noisy_crops.
-  pairs: 0.17
-  brackets: 0.35
+  pairs: 0.21
+  brackets: 0.33
   night: 0.12
-  untouched: 0.15
-  darkened: 0.13
-  backlit: 0.06
+  untouched: 0.14
+  darkened: 0.1
+  backlit: 0.08
   empty: 0.02
-  pair_crops: 0.4
-  darkened_crops: 0.52
-  noisy_crops: 0.08
+  pair_crops: 0.45
+  darkened_crops: 0.5
+  noisy_crops: 0.05
   surrounded: 0.12
   photos: 3
 retone: 0.25
 l1_weight: 1
-ssim_weight: 0.5
+ssim_weight: 1
 colour_weight: 1
 exposure_weight: 1
 contrast_weight: 0.7

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from rich.console import Console
 
 from lle_lightning.common.errors import UserError
+from lle_lightning.common.extras import needs_opencv
 
 DAY = 86400
 console = Console(stderr=True, markup=False, emoji=False, highlight=False)
@@ -37,7 +38,8 @@ def errors_as_messages() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it has one code page.
             stream.reconfigure(errors="backslashreplace")
     try:
-        yield
+        with needs_opencv():
+            yield
     except (UserError, OSError) as error:
         say(f"Error: {error}", "red")
         sys.exit(1)

@@ -18,7 +18,7 @@ from lle_lightning.networks.priori_photo import PrioriPhoto
 
 LEAK = 0.1
 """The share of a gradient that reaches a gain held at its bound, so that it can come back."""
-STRENGTHS = (0.6, 2.2)
+STRENGTHS = (0.4, 3.5)
 
 
 def _distance(output: Tensor, target: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ class PhotoModule(EnhancementModule):
         network: PrioriPhoto,
         retone: Annotated[float, Field(ge=0, le=1)] = 0.25,
         l1_weight: NonNegativeFloat = 1,
-        ssim_weight: NonNegativeFloat = 0.5,
+        ssim_weight: NonNegativeFloat = 1,
         colour_weight: NonNegativeFloat = 1,
         exposure_weight: NonNegativeFloat = 1,
         contrast_weight: NonNegativeFloat = 0.7,

@@ -38,7 +38,7 @@ class PrioriPhoto(Network, name="priori_photo"):
         ceiling: PositiveFloat = 40.0,
         levels: PositiveInt = 12,
         floor: PositiveFloat = 0.02,
-        texture: NonNegativeFloat = 0.1,
+        texture: NonNegativeFloat = 0.15,
         black: NonNegativeFloat = 0.006,
         white: PositiveFloat = 0.97,
         slack: NonNegativeFloat = 0.06,
@@ -68,11 +68,11 @@ class PrioriPhoto(Network, name="priori_photo"):
     def _bounded(self, gains: Tensor) -> Tensor:
         """No gain darkens, exceeds the ceiling, or falls so fast that tones would swap places."""
         levels = gains.shape[1]
-        slope = 0.8 * self.span / (levels - 1) * torch.arange(levels).to(gains)[:, None, None]
+        slope = 0.7 * self.span / (levels - 1) * torch.arange(levels).to(gains)[:, None, None]
         rising = [*(gains + slope).split(1, dim=1)]
         for level in range(1, levels):
             rising[level] = rising[level].maximum(rising[level - 1])
-        return (torch.cat(rising, dim=1) - slope).clamp(0, self.ceiling)
+        return (torch.cat(rising, dim=1) - slope).clamp(0.0, self.ceiling)
 
     def plan(self, photo: Tensor, wish: Wish, alpha: Tensor | None = None) -> Plan:
         # In float32: it is cheap, and a rounding here would shift the whole photo.
@@ -143,7 +143,7 @@ class PrioriPhoto(Network, name="priori_photo"):
         assert plan.colour is not None
         blocks = F.pixel_unshuffle(lifted, 2)
         gain = F.avg_pool2d(factors, 2).log()
-        inputs = torch.cat([4 * blocks - 2, gain.clamp(0, self.ceiling) - 1], dim=1)
+        inputs = torch.cat([4 * blocks - 2, gain.clamp(0.0, self.ceiling + 1) - 1], dim=1)
         written = self.restorer(inputs.contiguous(memory_format=torch.channels_last), plan.style)
         change = written.to(lifted.dtype, memory_format=torch.contiguous_format)
         signal = F.avg_pool2d(blocks.amax(dim=1, keepdim=True), self.stride // 2) / self.floor

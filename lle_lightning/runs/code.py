@@ -20,7 +20,8 @@ _LIBRARIES = {"torch", "lightning", "torchmetrics", "kornia", "torchvision", "bu
 
 
 def _source(module: str) -> Path | None:
-    if (loaded := str(getattr(sys.modules.get(module), "__file__", ""))).endswith(".py"):
+    loaded = str(getattr(sys.modules.get(module), "__file__", ""))
+    if loaded.endswith(".py"):
         return Path(loaded)
     parts = module.split(".")
     places = (Path(root, *parts) for root in [PACKAGE.parent, *sys.path])

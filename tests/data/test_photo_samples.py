@@ -63,4 +63,4 @@ def test_a_dark_frame_aims_at_the_fusion_and_a_well_lit_one_at_itself():
     np.testing.assert_allclose(
         targets.towards_fusion(frames[0], fusion).mean(), fusion.mean(), 0.01
     )
-    np.testing.assert_array_equal(targets.towards_fusion(frames[1], fusion), frames[1])
+    assert np.abs(targets.towards_fusion(frames[1], fusion) - frames[1]).mean() < 0.005

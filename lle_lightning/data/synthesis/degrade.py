@@ -95,11 +95,11 @@ def add_noise(crop: Picture, rng: Generator) -> Picture:
     return np.asarray((noisy - black) / (1 - black), np.float32)
 
 
-def store(crop: Picture, rng: Generator, jpeg_share: float) -> Picture:
-    """Round to 8 bits, and sometimes compress."""
+def store(crop: Picture, rng: Generator, jpeg_share: float, worst: int = 60) -> Picture:
+    """Round to 8 bits, and sometimes compress at a quality from `worst` up."""
     pixels = cv2.convertScaleAbs(np.maximum(crop, 0), alpha=255)
     if rng.random() < jpeg_share:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 98))]
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(worst, 98))]
         encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
     return pixels.astype(np.float32) / 255

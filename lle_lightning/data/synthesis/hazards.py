@@ -64,7 +64,7 @@ def spoil(crop: Picture, rng: Generator) -> Picture:
         crop = crop + blotches * np.float32(log_uniform(rng, 0.3, 1.5) / 255)
     if rng.random() < 0.3:
         crop = crop + (rng.uniform(-0.3, 1) * np.array([1, -0.3, 1]) / 255).astype("f4")
-    return degrade.store(crop, rng, 0.55)
+    return degrade.store(crop, rng, 0.6, worst=35)
 
 
 def surround(rng: Generator, side: int) -> tuple[Picture, Picture]:

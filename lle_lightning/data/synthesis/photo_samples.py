@@ -14,7 +14,7 @@ from torch.utils.data import Dataset
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.records import Strict
 from lle_lightning.data.store import Entry, Store
-from lle_lightning.data.synthesis import degrade, hazards
+from lle_lightning.data.synthesis import degrade, hazards, targets
 from lle_lightning.data.synthesis.degrade import Picture, View, floats, log_uniform
 from lle_lightning.data.synthesis.shelf import Shelf
 from lle_lightning.media.images import Pixels
@@ -29,22 +29,22 @@ _JPEG_BLOCK = 8
 class PhotoMix(Strict):
     """The weights of the kinds of sample. A kind with no photos is left out."""
 
-    pairs: NonNegativeFloat = 0.17
+    pairs: NonNegativeFloat = 0.21
     """Real dark photos against their references."""
-    brackets: NonNegativeFloat = 0.35
+    brackets: NonNegativeFloat = 0.33
     """Frames of an exposure bracket against its fusion."""
     night: NonNegativeFloat = 0.12
     """Night photos against `targets.lift_night`."""
-    untouched: NonNegativeFloat = 0.15
-    """Good photos against themselves."""
-    darkened: NonNegativeFloat = 0.13
-    backlit: NonNegativeFloat = 0.06
+    untouched: NonNegativeFloat = 0.14
+    """Good photos against themselves, with their shadows a little lifted."""
+    darkened: NonNegativeFloat = 0.1
+    backlit: NonNegativeFloat = 0.08
     """Good photos made dark, all over or but for their bright parts."""
     empty: NonNegativeFloat = 0.02
     """Noise with no picture in it, which stays dark."""
-    pair_crops: NonNegativeFloat = 0.4
-    darkened_crops: NonNegativeFloat = 0.52
-    noisy_crops: NonNegativeFloat = 0.08
+    pair_crops: NonNegativeFloat = 0.45
+    darkened_crops: NonNegativeFloat = 0.5
+    noisy_crops: NonNegativeFloat = 0.05
     """For the denoiser: real pairs, good photos made dark and noisy, and real noise."""
     surrounded: float = Field(0.12, ge=0, le=1)
     """The share of photos that get a round frame, a bar or a timestamp."""
@@ -165,7 +165,8 @@ class PhotoSamples(Dataset[PhotoSample]):
                 dark = hazards.backlight(target, rng)
         noisy = kind == "empty" or (kind != "untouched" and rng.random() < 0.3)
         seen = degrade.store(degrade.add_noise(dark, rng) if noisy else dark, rng, 0)
-        return [seen, dark[::2, ::2], target[::2, ::2]]
+        target = target[::2, ::2]
+        return [seen, dark[::2, ::2], target if kind == "empty" else targets.lift_shadows(target)]
 
     def _night(self, entry: Entry, stops: int, region: _Region) -> list[Picture]:
         seen, dark, _ = self._real(entry, region, self.shelf.NIGHT_STOPS[stops])

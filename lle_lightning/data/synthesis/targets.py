@@ -7,8 +7,9 @@ import numpy as np
 
 from lle_lightning.data.synthesis.degrade import Picture, brightest
 
-NIGHT_LEVEL = 0.4
-NIGHT_CEILING = 16.0
+NIGHT_LEVEL = 0.46
+NIGHT_CEILING = 19.0
+SHADOW_GAIN = 2.0
 
 
 def _ramp(values: Picture | float, zero: float, one: float) -> Picture:
@@ -27,6 +28,17 @@ def shadow_level(picture: Picture) -> float:
     return float(grey[: grey.size // 4].mean())
 
 
+def _shade(light: Picture) -> Picture:
+    """From 0 to 1, for dark areas of some size. Thin dark details are texture, and get 0."""
+    area = cv2.GaussianBlur(_ramp(light, 0.34, 0.22), (0, 0), max(light.shape) / 28)
+    return _ramp(np.asarray(area), 0.3, 0.65) * _ramp(light, 0.55, 0.1)
+
+
+def lift_shadows(picture: Picture) -> Picture:
+    """For a well-lit photo: a face in the shade should show, and all else stay."""
+    return np.asarray(picture * (1 + (SHADOW_GAIN - 1) * _shade(lighting(picture)))[..., None])
+
+
 def fuse(frames: Sequence[Picture]) -> Picture:
     """Mertens' exposure fusion of one scene's frames, stretched to the full range."""
     fused = cv2.createMergeMertens(1, 1, 1).process([frame * 255 for frame in frames])
@@ -39,7 +51,7 @@ def towards_fusion(frame: Picture, fusion: Picture) -> Picture:
     """A dark frame becomes the fusion. In a well-lit one only deep shadows rise towards it."""
     light = lighting(frame)
     backlit = _ramp(light, 0.6, 0.2) * _ramp(shadow_level(frame), 0.26, 0.18)
-    share = np.maximum(_ramp(float(frame.mean()), 0.38, 0.28), backlit)
+    share = np.maximum(_ramp(float(frame.mean()), 0.38, 0.28), np.maximum(backlit, _shade(light)))
     share *= _ramp(lighting(fusion) / light, 0.9, 1.1)  # Nothing is darkened.
     return np.asarray(frame + share[..., None] * (fusion - frame))
 

@@ -44,7 +44,7 @@ class Meter(nn.Module):
     def _histograms(self, level: Tensor, counts: Tensor) -> Tensor:
         """B×L×16×16. Each sample's vote is shared between its two nearest levels."""
         place, votes = (F.pixel_unshuffle(each, PATCH) for each in (level, counts / PATCH**2))
-        place = (place * (self.levels - 1)).clamp(0, self.levels - 1.001)
+        place = (place * (self.levels - 1)).clamp(0.0, self.levels - 1.001)
         below, upper = place.long(), votes * (place - place.floor())
         empty = torch.zeros_like(place[:, : self.levels])
         return empty.scatter_add(1, below, votes - upper).scatter_add(1, below + 1, upper)
