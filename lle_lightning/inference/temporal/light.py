@@ -13,9 +13,9 @@ Cells = NDArray[Any]
 BLACK = 1 / 255
 CUT_LIKENESS = 0.5
 """A frame whose likeness to the last falls below this share of the usual starts a new shot."""
-SETTLING_SECONDS = 0.8
+SETTLING_SECONDS = 1.2
 """The time constant with which a small change of light is let through."""
-LEAST_WAVER, MOST_WAVER = 0.05, 0.3
+LEAST_WAVER, MOST_WAVER = 0.1, 0.3
 """The range of the largest change, in log light, that is held back."""
 STRAY = 0.2
 """A place whose log light changes by more than the rest's holds a lamp or a passer-by."""

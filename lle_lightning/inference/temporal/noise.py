@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 Pixels = NDArray[Any]
 """H×W×3 float32 in 0..1."""
 
-MEMORY = 0.85
+MEMORY = 0.9
 """The largest share of a pixel that comes from earlier frames."""
-TOLERANCE = 2.0
+TOLERANCE = 2.5
 """A local change of this many times the usual one halves that share."""
 REACH = 5.0
 """No pixel moves by more than this many times the usual change."""
