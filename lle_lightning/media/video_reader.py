@@ -92,9 +92,8 @@ class VideoReader:
         stated = (container.duration or 0) / av.time_base
         if (first := next(self._decoded, None)) is None:
             there = f" in that time range; it lasts {stated:.1f} seconds"
-            raise UserError(
-                f"it has no frames{there if options.start or (options.end or stated) < stated else ''}."
-            )
+            is_part = options.start or (options.end or stated) < stated
+            raise UserError(f"it has no frames{there if is_part else ''}.")
         self.first = first
         self.hdr = Hdr.of(first.color_trc, first.color_primaries, is_video=True)
         self.deep = self.hdr is not None or first.format.components[0].bits > 8
