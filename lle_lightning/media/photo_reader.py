@@ -10,7 +10,6 @@ from PIL import UnidentifiedImageError
 from lle_lightning.common.errors import UserError
 from lle_lightning.media import profiles, xmp
 from lle_lightning.media.formats import MAX_PIXELS, RAWS, kind_of
-from lle_lightning.media.formats import require_size as require_size
 from lle_lightning.media.photo import Origin, Photo
 from lle_lightning.media.stills.pillow import strict
 

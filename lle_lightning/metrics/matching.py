@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.terminal import some
-from lle_lightning.data.sources.pairing import SUFFIXES, key_of, visible
-from lle_lightning.media.formats import RAWS
+from lle_lightning.data.sources.pairing import key_of, visible
+from lle_lightning.media.formats import RAWS, READABLE
 
-_ENDINGS = tuple(ending for ending in SUFFIXES if ending not in RAWS)
+_ENDINGS = tuple(ending for ending in READABLE if ending not in RAWS)
 _OUTPUTS = {"", "enhanced", "enhance", "out", "output", "result", "restored", "pred", "fake b"}
 _COPIES = {
     *("real a", "real b", "fake a", "rec a", "rec b", "idt a", "idt b"),  # CycleGAN's code.

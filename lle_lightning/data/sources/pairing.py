@@ -12,7 +12,6 @@ from lle_lightning.common.errors import MOST_NAMED, UserError, refuse
 from lle_lightning.common.terminal import some
 from lle_lightning.media.formats import PHOTOS, RAWS, READABLE, UNREAD_PHOTOS
 
-SUFFIXES = READABLE
 _ORIGINALS = (*RAWS, *(ending for ending, kind in PHOTOS.items() if kind in ("HEIF", "AVIF")))
 """Files that often lie beside a converted copy of the same name, which is then the one used."""
 
@@ -42,7 +41,7 @@ def key_of(stem: str) -> str:
 
 
 def has_images(folder: Path) -> bool:
-    return any(path.suffix.lower() in SUFFIXES + UNREAD_PHOTOS for path in visible(folder))
+    return any(path.suffix.lower() in READABLE + UNREAD_PHOTOS for path in visible(folder))
 
 
 def _rank(path: Path) -> int:
@@ -55,7 +54,7 @@ def _images_by_key(folder: Path, faults: list[str]) -> dict[str, Path]:
         raise UserError(f"{folder} is not a folder.")
     found: dict[str, Path] = {}
     entries = [path for path in visible(folder) if not path.is_dir()]
-    readable = [path for path in entries if path.suffix.lower() in SUFFIXES]
+    readable = [path for path in entries if path.suffix.lower() in READABLE]
     best = {key_of(path.stem): _rank(path) for path in sorted(readable, key=_rank, reverse=True)}
     for path in readable:
         if _rank(path) > best[key_of(path.stem)]:
