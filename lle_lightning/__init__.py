@@ -7,16 +7,25 @@ if TYPE_CHECKING:
     from lle_lightning.data.datamodule import LowLightData
     from lle_lightning.inference.batch import enhance_files
     from lle_lightning.inference.enhancer import Enhancer
+    from lle_lightning.inference.video_enhancer import VideoEnhancer
     from lle_lightning.modules import PrioriDCEModule, ZLENModule
 
 _HOMES = {
     "Enhancer": "inference.enhancer",
     "LowLightData": "data.datamodule",
     "PrioriDCEModule": "modules",
+    "VideoEnhancer": "inference.video_enhancer",
     "ZLENModule": "modules",
     "enhance_files": "inference.batch",
 }
-__all__ = ["Enhancer", "LowLightData", "PrioriDCEModule", "ZLENModule", "enhance_files"]
+__all__ = [
+    "Enhancer",
+    "LowLightData",
+    "PrioriDCEModule",
+    "VideoEnhancer",
+    "ZLENModule",
+    "enhance_files",
+]
 __version__ = "0.1.0"
 
 

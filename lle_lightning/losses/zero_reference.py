@@ -50,15 +50,21 @@ class Smoothness(nn.Module):
         return 2 * maps.shape[1] * steps
 
 
-class Noise(nn.Module):
-    """Mean of (SNR − W)² (ZLEN, Eq. 9), with SNR = m / (m + |x − m|) and m the 5×5 grey mean."""
+def _snr(image: Tensor) -> Tensor:
+    """m / (m + |x − m|), with m the 5×5 grey mean."""
+    grey = image.mean(dim=1, keepdim=True)
+    local = F.avg_pool2d(grey, 5, 1, 2, count_include_pad=False)
+    signal = local.abs() + 1 / 255
+    return signal / (signal + (grey - local).abs())
 
-    def __init__(self, target: float = 1.0) -> None:
+
+class Noise(nn.Module):
+    """Mean of (SNR − W)² (ZLEN, Eq. 9). A `relative` SNR is the output's over the input's."""
+
+    def __init__(self, target: float = 1.0, relative: bool = False) -> None:
         super().__init__()
-        self.target = target
+        self.target, self.relative = target, relative
 
     def forward(self, output: Tensor, dark: Tensor) -> Tensor:
-        grey = output.mean(dim=1, keepdim=True)
-        local = F.avg_pool2d(grey, 5, 1, 2, count_include_pad=False)
-        signal = local.abs() + 1 / 255
-        return (signal / (signal + (grey - local).abs()) - self.target).square().mean()
+        ratio = _snr(output) / _snr(dark) if self.relative else _snr(output)
+        return (ratio - self.target).square().mean()

@@ -41,6 +41,7 @@ class ZeroReferenceModule(EnhancementModule):
         noise_weight: NonNegativeFloat = 1,
         exposure_target: Annotated[float, Field(gt=0, lt=1)] = 0.6,
         snr_target: Annotated[float, Field(gt=0, le=1)] = 1.0,
+        relative_snr: bool = False,
         darken_stops: NonNegativeFloat = 0,
         **options: Unpack[Options],
     ) -> None:
@@ -53,7 +54,9 @@ class ZeroReferenceModule(EnhancementModule):
                 "exposure": Term(zero_reference.Exposure(exposure_target), exposure_weight),
                 "colour": Term(zero_reference.ColourConstancy(), colour_weight),
                 "smoothness": Term(zero_reference.Smoothness(), smoothness_weight, of="curves"),
-                "noise": Term(zero_reference.Noise(snr_target), noise_weight * noise_loss),
+                "noise": Term(
+                    zero_reference.Noise(snr_target, relative_snr), noise_weight * noise_loss
+                ),
             }
         )
 

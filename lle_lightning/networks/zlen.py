@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import torch
 import torch.nn.functional as F
@@ -12,6 +13,7 @@ from lle_lightning.networks.base import Network, Prediction, require
 from lle_lightning.networks.layers import curves
 from lle_lightning.networks.layers.curve_estimator import LAYERS, CurveEstimator, initialise
 
+Attention = Literal["cosine", "sharp", "literal"]
 FUSION_HALO = 2
 DARKEST_MEAN = 1 / 255 / 3
 """The least non-zero channel mean of an 8-bit pixel: the floor under Eq. 2's divisor."""
@@ -52,23 +54,27 @@ def channel_products(key: Tensor, query: Tensor) -> Tensor:
     return torch.stack([key @ query.mT, key @ key.mT, query @ query.mT]).float().sum(dim=2)
 
 
-def transposed_attention(products: Tensor, value: Tensor) -> Tensor:
+def transposed_attention(products: Tensor, value: Tensor, kind: Attention = "cosine") -> Tensor:
     """softmax(K Qᵀ / √C) V between channels, not pixels (Eq. 6); V is B×C×H×W.
 
-    Each channel of K and Q is scaled to unit length, so that the map does not depend on size.
+    Read `literal`ly, K Qᵀ grows with the image's size. `cosine` scales each channel of K and Q to
+    unit length, which leaves the weights nearly uniform; `sharp` then multiplies by √C instead.
     """
-    of_key, of_query = products[1:].diagonal(dim1=2, dim2=3).clamp_min(1e-12).rsqrt()
-    cosines = products[0] * of_key[:, :, None] * of_query[:, None]
-    attention = torch.softmax(cosines / math.sqrt(value.shape[1]), dim=2)
+    scores = products[0]
+    if kind != "literal":
+        of_key, of_query = products[1:].diagonal(dim1=2, dim2=3).clamp_min(1e-12).rsqrt()
+        scores = scores * of_key[:, :, None] * of_query[:, None]
+    root = math.sqrt(value.shape[1])
+    attention = torch.softmax(scores * root if kind == "sharp" else scores / root, dim=2)
     return (value.flatten(2).mT @ attention.mT.to(value.dtype)).mT.reshape(value.shape)
 
 
 class NoiseFusion(nn.Module):
     """Semantic-aware attention over the noise map, added to the image (Eq. 4 to 8)."""
 
-    def __init__(self, channels: int, beta: float) -> None:
+    def __init__(self, channels: int, beta: float, attention: Attention, pooled: bool) -> None:
         super().__init__()
-        self.beta = beta
+        self.beta, self.attention, self.pooled = beta, attention, pooled
         self.embed_image = nn.Conv2d(3, channels, 3, padding=1)
         self.activation = nn.Conv2d(channels, 1, 1)
         self.embed_noise = nn.Conv2d(3, channels, 3, padding=1)
@@ -81,13 +87,16 @@ class NoiseFusion(nn.Module):
 
     def embed(self, image: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         features = F.relu(self.embed_image(image), inplace=True)
-        return features, self.embed_noise(noise * torch.sigmoid(self.activation(features)))
+        weighted = noise * torch.sigmoid(self.activation(features))
+        if self.pooled:  # Eq. 5's sum, as a mean so that it does not grow with the image.
+            weighted = weighted.mean(dim=(2, 3), keepdim=True).expand_as(noise)
+        return features, self.embed_noise(weighted)
 
     def forward(self, image: Tensor, noise: Tensor, products: Tensor | None = None) -> Tensor:
         features, semantic = self.embed(image, noise)
         if products is None:
             products = channel_products(self.key(features), self.query(semantic))
-        attended = transposed_attention(products, self.value(features))
+        attended = transposed_attention(products, self.value(features), self.attention)
         fused: Tensor = image + self.beta * self.feed_forward(semantic + attended)
         return fused
 
@@ -110,17 +119,19 @@ class ZLEN(Network, name="zlen"):
         dropout_rate: NonNegativeFloat = 0.1,
         channel_dropout: bool = True,
         init_std: NonNegativeFloat = 0.02,
+        attention: Attention = "cosine",
+        pooled: bool = False,
     ) -> None:
         super().__init__()
         require(noise_blur % 2 == 1, f"noise_blur must be odd, not {noise_blur}.")
         self.noise_scale = noise_scale
         self.noise_blur = noise_blur
-        self.fusion = NoiseFusion(width, beta) if fusion else None
+        self.fusion = NoiseFusion(width, beta, attention, pooled) if fusion else None
         self.estimator = CurveEstimator(
             [width, *[2 * width] * 5], k, skips, dropout, dropout_rate, channel_dropout
         )
         self.floats_per_pixel = 8 * width + 9 * k
-        self.halo = max(LAYERS + FUSION_HALO, noise_blur // 2 + 1)
+        self.halo = None if pooled else max(LAYERS + FUSION_HALO, noise_blur // 2 + 1)
         initialise(self, init_std)
 
     def forward(self, image: Tensor, prior: Tensor | None = None) -> Prediction:

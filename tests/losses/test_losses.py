@@ -56,6 +56,12 @@ def test_noise():
     assert zero_reference.Noise()(halves(0.5, 0.5, 8), None).item() == pytest.approx(0, abs=1e-9)
 
 
+def test_relative_noise_is_none_where_the_output_is_as_noisy_as_the_input():
+    noisy, loss = halves(0.2, 0.6, 1), zero_reference.Noise(relative=True)
+    assert loss(noisy, noisy) == 0
+    assert loss(noisy, halves(0.5, 0.5, 1)) == zero_reference.Noise()(noisy, None)
+
+
 def test_weighted_sum_skips_terms_of_weight_zero():
     terms = {"a": Term(torch.add, 20), "b": Term(torch.mul, 5, of="other"), "c": Term(None, 0)}
     one, three = torch.tensor([1.0, 3.0])
