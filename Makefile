@@ -25,7 +25,7 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist loadfile
 
 reproduce-tables: install
 	$(BIN)/lle reproduce --budget $(BUDGET) --seeds $(SEEDS) --jobs $(JOBS) $(if $(OUT),--out '$(OUT)') $(ARGS)

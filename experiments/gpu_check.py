@@ -48,7 +48,7 @@ def checks(scratch: Path, gpus: int) -> Iterator[tuple[str, list[str]]]:
         yield title, ["run.py", *words, *own, f"hydra.run.dir={scratch / str(number)}"]
     if gpus:
         report = ["--longest", "1", "--out", str(scratch / "benchmark.md")]
-        yield "Benchmark", ["-m", "experiments.benchmarks", "step", "enhancer", *report]
+        yield "Benchmark", ["-m", "experiments.benchmarks", "step", "default", *report]
 
 
 def main(

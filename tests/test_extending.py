@@ -79,10 +79,11 @@ def test_an_edit_to_the_network_outdates_its_run_and_no_other_edit_does(lab, mon
     type_the_line("model=custom", monkeypatch)
     folder, source = RunFolder(lab / "mine"), lab / "my_lab/nets.py"
     results = folder.read_results()
-    trained_by = {name.removeprefix("lle_lightning.") for name in results["code"]["training"]}
-    assert {"my_lab.nets", "modules.supervised", "losses.fidelity", "data.transforms"} <= trained_by
-    assert not [name for name in trained_by if re.match("report|metrics|cli|networks.zlen", name)]
-    source.write_text(f'"""A docstring."""\n{source.read_text()}\n# And a comment.\n')
+    trained_by = " ".join(results["code"]["training"])
+    for used in "my_lab.nets:Shrink", "SSIMLoss", "ssim_map", "mosaic_indices", "cosine":
+        assert used in trained_by
+    assert not re.search("report|pixel_scores|cli|zlen|VGGLoss|PrioriDCE", trained_by)
+    source.write_text(f'"""A docstring."""\n{source.read_text()}\n# A comment.\ndef more(): ...\n')
     (lab / "my_lab/parts.py").write_text("")
     assert changed_files(results) == []
     source.write_text(source.read_text().replace("image + self", "2 * image + self"))

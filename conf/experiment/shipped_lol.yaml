@@ -6,7 +6,7 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      weights: zero_dce,zlen,zlen_plus,priori,priori_lite
+      weights: zero_dce,zlen,zlen_plus,priori,priori_lite,priori_photo
 
 study:
   name: shipped_lol
@@ -19,6 +19,7 @@ study:
     - { label: zlen_plus, where: weights=zlen_plus }
     - { label: priori, where: weights=priori }
     - { label: priori_lite, where: weights=priori_lite }
+    - { label: priori_photo, where: weights=priori_photo }
   claims:
     - { text: zlen_plus beats zlen, better: zlen_plus, than: zlen }
     - { text: priori_lite beats priori, better: priori_lite, than: priori }

@@ -7,7 +7,7 @@ hydra:
   sweeper:
     params:
       data: dicm,lime,mef,npe
-      weights: zlen_plus,priori_lite
+      weights: zlen_plus,priori_lite,priori_photo
 
 study:
   name: shipped_unpaired
@@ -19,3 +19,4 @@ study:
     - { label: Low, where: experiment=inputs, side: dark }
     - { label: zlen_plus, where: weights=zlen_plus }
     - { label: priori_lite, where: weights=priori_lite }
+    - { label: priori_photo, where: weights=priori_photo }

@@ -32,14 +32,14 @@ brightness: null # Or the mean to aim at.
 recipes:
   paper: &full # The shipped weights' recipe.
     width: 16
-    steps: 260000
+    steps: 180000
     batch_size: 8
     view: [96, 96]
     lr: 1.5e-3
     beta2: 0.99
     weight_decay: 0.02
     clip_norm: 1
-    rounds: 260
+    rounds: 180
     validate_every: 10
   cpu:
     <<: *full

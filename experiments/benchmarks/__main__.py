@@ -1,6 +1,8 @@
 """`make benchmark`. docs/speed.md explains the tables."""
 
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -15,13 +17,23 @@ from lle_lightning.common.files import write_atomically
 from lle_lightning.common.terminal import errors_as_messages, say
 from lle_lightning.reporting.formats import markdown
 
-SUITES = ["enhancer", "step", "epoch", "start", "large", "streams", "evaluate", "quality"]
+SUITES = ["default", "enhancer", "step", "epoch", "start", "large", "rates", "streams"]
+SUITES += ["evaluate", "quality"]
+AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+"""With these, torch works as on a processor without AVX-512 and bfloat16."""
 
 
 def main(
     suites: Annotated[list[str] | None, typer.Argument(help=f"Of {', '.join(SUITES)}.")] = None,
     out: Annotated[Path, typer.Option(help="The report.")] = Path("outputs/benchmark.md"),
     longest: Annotated[float, typer.Option(help="Seconds a call, above 600×400.")] = 20,
+    graph: Annotated[
+        list[Path] | None, typer.Option(exists=True, help="An .onnx or .pt2 rival; repeatable.")
+    ] = None,
+    against: Annotated[
+        Path | None, typer.Option(exists=True, resolve_path=True, help="Another checkout.")
+    ] = None,
+    avx2: Annotated[bool, typer.Option(help="On a faster processor, repeat it as on AVX2.")] = True,
 ) -> None:
     """Time each path beside its comparison. Run it on an idle machine."""
     if unknown := set(suites or []).difference(SUITES):
@@ -30,14 +42,20 @@ def main(
     os.environ["WANDB_MODE"] = "offline"
     machine = elsewhere(work, "machine")
     precision = f"{'with' if machine['bfloat16'] else 'without'} native bfloat16"
-    parts = [f"# Benchmark\n\n{machine['hardware']}, {precision}; torch {machine['torch']}.\n"]
+    kind = f"{machine['hardware']}, {machine['capability']}, {precision}"
+    parts = [f"# Benchmark\n\n{kind}; torch {machine['torch']}.\n"]
     print(parts[0])
     with tempfile.TemporaryDirectory() as scratch:
+        tables = Suites(Path(scratch), machine, longest, graph or [], against)
         for name in suites or SUITES:
-            parts.append(markdown(getattr(Suites(Path(scratch), machine, longest), name)()))
+            parts.append(markdown(getattr(tables, name)()))
             print(parts[-1], flush=True)
             write_atomically(out, "\n".join(parts))
     say(f"Wrote {out}")
+    if avx2 and machine["device"] == "cpu" and machine["capability"] == "AVX512":
+        again = [*sys.argv[1:], "--out", str(out.with_stem(f"{out.stem}-avx2"))]
+        command = [sys.executable, "-m", str(__package__), *again]
+        sys.exit(subprocess.call(command, env=os.environ | AVX2))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Real dark pixels in any amount, from LOLv1's test images."""
+"""Real dark pixels in any amount: LOLv1's noisy test images, and clean photos made dark."""
 
 import itertools
 import shutil
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from experiments.shipped.looks import darkened
 from lle_lightning.data.sources.download import find_or_download
 from lle_lightning.data.sources.pairing import Sample
 from lle_lightning.data.sources.spec import load_spec
@@ -29,6 +30,18 @@ def mosaic(size: Size, references: bool = False) -> Pixels:
     return np.ascontiguousarray(np.vstack(rows)[: size[1], : size[0]])
 
 
+def clean(size: Size) -> Pixels:
+    """scikit-image's photographs, darkened by three stops, with no noise."""
+    import skimage.data
+
+    strip = np.hstack([photo()[:400] for photo in (skimage.data.coffee, skimage.data.astronaut)])
+    margins = (0, max(0, size[1] - 400)), (0, max(0, size[0] - strip.shape[1])), (0, 0)
+    return darkened(np.pad(strip, margins, "symmetric")[: size[1], : size[0]], 3)
+
+
+PIXELS = {"noisy": mosaic, "clean": clean}
+
+
 def write_photo(path: Path, size: Size) -> None:
     write_image(path, mosaic(size))
 
@@ -39,15 +52,15 @@ def write_folder(folder: Path, count: int, references: bool = False) -> None:
         shutil.copy(str(sample.reference if references else sample.dark), folder / f"{number}.png")
 
 
-def write_clip(path: Path, count: int) -> None:
-    """A pan across the images, at 600×400."""
+def write_clip(path: Path, count: int, size: Size = LOL) -> None:
+    """A pan across the images."""
     import av
 
-    view = mosaic((LOL[0] + 4 * count, LOL[1]))
+    view = mosaic((size[0] + 4 * count, size[1]))
     with av.open(path, "w") as file:
         video = file.add_stream("libx264", 25, {"crf": "18", "preset": "veryfast"})
-        video.width, video.height = LOL
+        video.width, video.height = size
         for left in range(0, 4 * count, 4):
-            frame = av.VideoFrame.from_ndarray(view[:, left : left + LOL[0]].copy(), "rgb24")
+            frame = av.VideoFrame.from_ndarray(view[:, left : left + size[0]].copy(), "rgb24")
             file.mux(video.encode(frame))
         file.mux(video.encode())

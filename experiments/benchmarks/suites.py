@@ -1,7 +1,8 @@
 """The comparisons. Each suite gives one table."""
 
+import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -14,12 +15,14 @@ from experiments.benchmarks import material
 from experiments.benchmarks.epochs import paused_run
 from experiments.benchmarks.material import LOL, Size
 from experiments.benchmarks.timing import Contender, Timing, elsewhere, race, run
-from lle_lightning.common.paths import WEIGHTS
+from lle_lightning.common.paths import DEFAULT_MODEL, WEIGHTS
 from lle_lightning.reporting.table import Cell, NotRun, Number, Table
 
 SIZES = [(256, 256), LOL, (1920, 1080), (4000, 3000)]
 PEERS = ["HVI-CIDNet", "Retinexformer"]
-FEW, MANY = 20, 200
+FEW, MANY = 25, 200
+EPOCH_STEPS = 57
+"""One pass over LOLv1 in batches of 8."""
 LLE = Path(sys.executable).with_name("lle")
 COLUMNS = ["Case", "Contender", "Milliseconds", "Peak MB", "Time over the first's"]
 Rows = Iterator[list[Cell]]
@@ -47,6 +50,10 @@ class Suites:
     machine: Mapping[str, Any]
     longest: float
     """Seconds. Above 600×400, a call that would take longer is left out."""
+    graphs: Sequence[Path] = ()
+    """Exported networks, as further contenders."""
+    against: Path | None = None
+    """Another checkout, whose `lle enhance` is a further contender."""
 
     @property
     def settings(self) -> list[str]:
@@ -54,26 +61,36 @@ class Suites:
             return ["ours", "compiled", "plain"]
         return ["ours", *["float32"] * self.machine["bfloat16"], "plain"]
 
-    def _growing(self, model: str, peers: Iterable[str]) -> Rows:
+    def _growing(
+        self, model: str, peers: Iterable[str], pixels: str = "noisy", sizes: Sequence[Size] = SIZES
+    ) -> Rows:
         builders = {name: partial(work, "enhancing", model, name) for name in self.settings}
         builders |= {name: partial(work, "peer", name) for name in peers}
+        if model == DEFAULT_MODEL:
+            builders |= {path.name: partial(work, "exported", path) for path in self.graphs}
         last: dict[str, Timing] = {}
-        for before, size in zip([SIZES[0], *SIZES], SIZES, strict=False):
+        for before, size in zip([sizes[0], *sizes], sizes, strict=False):
             growth, case = size[0] * size[1] / before[0] / before[1], f"{model}, {_label(size)}"
+            case += f", {pixels}" * (model == DEFAULT_MODEL)
             for name, (seconds, peak) in last.items() if size[0] > LOL[0] else []:
-                fits = (
-                    name not in ("plain", *PEERS) or peak * growth < psutil.virtual_memory().total
-                )
+                fits = name in ("ours", "float32") or peak * growth < psutil.virtual_memory().total
                 if seconds * growth > self.longest or not fits:
                     del builders[name]
                     reason = f"A call would take over {self.longest:g} s" if fits else "No memory"
                     yield [case, name, NotRun(reason), None, None]
-            if last := race({name: partial(build, size) for name, build in builders.items()}):
+            if last := race(
+                {name: partial(build, size, pixels) for name, build in builders.items()}
+            ):
                 yield from _rows(case, last)
 
+    def default(self) -> Table:
+        rows = [*self._growing(DEFAULT_MODEL, PEERS, sizes=SIZES[1:3])]
+        rows += self._growing(DEFAULT_MODEL, [], "clean", SIZES[:3])
+        return Table("default", "The default model's Enhancer, array to array", COLUMNS, rows)
+
     def enhancer(self) -> Table:
-        rows = [*self._growing("priori_lite", PEERS)]
-        rows += [row for name in ("zero_dce", "zlen", "priori") for row in self._growing(name, [])]
+        models = "priori_lite", "zero_dce", "zlen", "priori"
+        rows = [row for name in models for row in self._growing(name, [], sizes=SIZES[:3])]
         return Table("enhancer", "Enhancer, array to array", COLUMNS, rows)
 
     def step(self) -> Table:
@@ -89,9 +106,11 @@ class Suites:
 
     def epoch(self) -> Table:
         rows: list[list[Cell]] = []
-        for model, size, count in ("priori", (144, 96), 1), ("zero_dce", (64, 64), 8):
+        shapes = {"priori": ((144, 96), 1), "zero_dce": ((64, 64), 8), "zlen": ((64, 64), 8)}
+        shapes |= {"priori_lite": (LOL, 6), "zlen_plus": (LOL, 6), DEFAULT_MODEL: (LOL, 8)}
+        for model, (size, count) in shapes.items():
             words = [f"model={model}", "budget=cpu", "data=lolv1"]
-            with paused_run(words, 456 // count, self.scratch / model) as epochs:
+            with paused_run(words, EPOCH_STEPS, self.scratch / model) as epochs:
                 bare = partial(work, "training", words, "ours", size, count)
                 rows += _rows(model, race({"bare steps": bare, "lle-run": epochs}))
         return Table("epoch", "An epoch on LOLv1 at budget=cpu, per step", COLUMNS, rows)
@@ -115,6 +134,20 @@ class Suites:
             timings[f"{size[0] * size[1] / 1e6:.0f} MP"] = run(self._enhance(photo))
         rows = [*_rows("lle enhance", timings)]
         return Table("large", "Large JPEGs, whole process, one call", COLUMNS, rows)
+
+    def rates(self) -> Table:
+        folder, clip = self.scratch / "12MP", self.scratch / "1080p.mp4"
+        elsewhere(material.write_photo, first := folder / "0.jpg", SIZES[3])
+        for number in range(1, 8):
+            shutil.copy(first, first.with_stem(str(number)))
+        elsewhere(material.write_clip, clip, 40, SIZES[2])
+        rows: list[list[Cell]] = []
+        for case, source in ("8 JPEGs of 12 MP", folder), ("40 frames of 1080p", clip):
+            commands = {"ours": (command := self._enhance(source))}
+            if self.against:
+                commands[self.against.name] = ["env", f"PYTHONPATH={self.against}", *command]
+            rows += _rows(case, {name: run(each) for name, each in commands.items()})
+        return Table("rates", "lle enhance on large files, whole process, one call", COLUMNS, rows)
 
     def _per_item(self, case: str, few: Path, many: Path, bare: Contender) -> Rows:
         names = f"{FEW} items", f"{MANY} items"

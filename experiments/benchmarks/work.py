@@ -6,17 +6,20 @@ from statistics import fmean
 from typing import Any, Literal
 
 import cv2
+import onnxruntime
 import torch
+from lightning.fabric.utilities.apply_func import move_data_to_device
 
-from experiments.benchmarks.material import Size, mosaic, samples
+from experiments.benchmarks.material import PIXELS, Size, mosaic, samples
 from experiments.benchmarks.timing import Action
+from lle_lightning.common.paths import DEFAULT_MODEL
 from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.inference.precision import has_bfloat16
 from lle_lightning.media.images import read_image, read_pair, to_pixels, to_tensor
 from lle_lightning.metrics.pixel_scores import psnr
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.networks.layers import tuning
-from lle_lightning.training.assembly import module_of, network_of
+from lle_lightning.training.assembly import data_of, module_of, network_of
 from lle_lightning.training.config import compose_job
 from lle_lightning.training.provenance import hardware, versions
 
@@ -32,6 +35,7 @@ def machine() -> dict[str, Any]:
         "device": device(),
         "hardware": hardware(device()),
         "bfloat16": has_bfloat16(device()),
+        "capability": torch.backends.cpu.get_cpu_capability(),
         "torch": versions()["torch"],
     }
 
@@ -44,21 +48,38 @@ def _options(setting: Setting) -> dict[str, Any]:
     }
 
 
-def enhancing(model: str, setting: Setting, size: Size) -> Action:
-    """At the paper's size, whose weights are not shipped. Time does not depend on their values."""
+def enhancing(model: str, setting: Setting, size: Size, pixels: str = "noisy") -> Action:
+    """The papers' networks have the paper's size, and random weights, which take the same time."""
     torch.manual_seed(0)
-    enhancer = Enhancer(*network_of(compose_job([f"model={model}"])), **_options(setting))
-    photo = mosaic(size)
+    words = [f"model={model}", *[f"weights={model}"] * (model == DEFAULT_MODEL)]
+    enhancer = Enhancer(*network_of(compose_job(words)), **_options(setting))
+    photo = PIXELS[pixels](size)
     return lambda: enhancer(photo)
 
 
-def peer(name: str, size: Size) -> Action:
+def exported(path: Path, size: Size, pixels: str = "noisy") -> Action:
+    """Any 1×3×H×W network: an ONNX file, or a `torch.export` program."""
+    photo = PIXELS[pixels](size)
+    if path.suffix == ".pt2":
+        network = torch.no_grad()(torch.export.load(path).module().to(device()))
+        return lambda: to_pixels(network(to_tensor(photo)[None].to(device()))[0])
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    name = session.get_inputs()[0].name
+
+    def action() -> object:
+        output = session.run(None, {name: to_tensor(photo)[None].numpy()})[0]
+        return to_pixels(torch.from_numpy(output)[0])
+
+    return action
+
+
+def peer(name: str, size: Size, pixels: str = "noisy") -> Action:
     """As its authors run it: eager float32, padded to a multiple of 8."""
     from spandrel.architectures.HVICIDNet import HVICIDNet
     from spandrel.architectures.RetinexFormer import RetinexFormer
 
     network = HVICIDNet() if name == "HVI-CIDNet" else RetinexFormer(stage=1, num_blocks=[1, 2, 2])
-    network, photo = network.eval().to(device()), mosaic(size)
+    network, photo = network.eval().to(device()), PIXELS[pixels](size)
 
     @torch.no_grad()
     def action() -> object:
@@ -79,8 +100,14 @@ def training(overrides: Sequence[str], setting: Setting, size: Size, count: int)
     else:
         tuning.keep_freed_memory()
     losses = torch.compile(module.losses) if setting == "compiled" else module.losses
-    strips = (to_tensor(mosaic((size[0] * count, size[1]), side)) for side in (False, True))
-    batch = [torch.stack(strip.chunk(count, dim=2)).to(device()) for strip in strips]
+    batch: Any
+    if module.mix:
+        data = data_of(job)
+        data.setup("fit")
+        batch = move_data_to_device(next(iter(data.train_dataloader())), device())
+    else:
+        strips = (to_tensor(mosaic((size[0] * count, size[1]), side)) for side in (False, True))
+        batch = [torch.stack(strip.chunk(count, dim=2)).to(device()) for strip in strips]
     optimizer = torch.optim.AdamW(module.parameters(), job.budget.lr, fused=not plain)
     bfloat16 = setting in ("ours", "compiled") and has_bfloat16(device())
 

@@ -72,12 +72,15 @@ def _run(config: DictConfig) -> float:
     try:
         if sweeping:
             finished = _in_sweep(config, folder)
-        elif not (finished := run_alone(to_job(config, runtime.overrides.task), folder)):
-            sys.exit(1)
+        else:
+            with errors_as_messages():  # Before Hydra adds lines of its own.
+                finished = run_alone(to_job(config, runtime.overrides.task), folder)
     except KeyboardInterrupt:
         place = f"sweep.dir={runtime.sweep.dir}" if sweeping else f"run.dir={folder.path}"
         say(f"Stopped. To resume, run the same command with {as_typed(f'hydra.{place}')}")
         raise
+    if not (finished or sweeping):
+        sys.exit(1)
     rank = rank_of(folder.read_results()) if finished and folder.results.exists() else None
     return rank.score if rank else -math.inf
 

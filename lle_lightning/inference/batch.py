@@ -10,7 +10,7 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.common.extras import needs_opencv
 from lle_lightning.common.paths import DEFAULT_MODEL, weights_path
 from lle_lightning.common.terminal import say, some
-from lle_lightning.inference.destinations import make_plan
+from lle_lightning.inference.destinations import Task, make_plan
 from lle_lightning.inference.naming import default_out, ending_of
 from lle_lightning.inference.outcome import Incomplete as Incomplete
 from lle_lightning.inference.outcome import Outcome
@@ -18,6 +18,23 @@ from lle_lightning.media.video_formats import VideoOptions
 
 if TYPE_CHECKING:
     from lle_lightning.inference.enhancer import Enhancer
+
+FEW_PHOTOS, FEW_BYTES = 20, 8_000_000
+"""Up to both, starting without torch saves more than torch, or a GPU, would."""
+
+
+def _enhancer(model: Any, device: str | None, network: Any, tasks: Sequence[Task]) -> Any:
+    if not isinstance(model, str | Path):
+        return model
+    few = len(tasks) <= FEW_PHOTOS and not any(task.is_video for task in tasks)
+    few = few and sum(task.source.stat().st_size for task in tasks) <= FEW_BYTES
+    if few and model == DEFAULT_MODEL and device in (None, "cpu") and not network:
+        from lle_lightning.inference.graphs import GraphEnhancer
+
+        return GraphEnhancer(device)
+    from lle_lightning.inference.enhancer import Enhancer
+
+    return Enhancer.load(model, device, network=network)
 
 
 def enhance_files(
@@ -73,13 +90,11 @@ def enhance_files(
     if plan.tasks:
         # Only now, so that a mistake in the command is answered before torch has loaded.
         with needs_opencv():
-            from lle_lightning.inference.enhancer import Enhancer
             from lle_lightning.inference.runner import Runner
 
-        if not isinstance(model, Enhancer):
-            model = Enhancer.load(model, device, network=network)
+            enhancer = _enhancer(model, device, network, plan.tasks)
         exposure = {"gamma": gamma, "brightness": brightness, "strength": strength}
-        runner = Runner(model, exposure, quality, video, overwrite, outcome)
+        runner = Runner(enhancer, exposure, quality, video, overwrite, outcome)
         if plan.marker:
             plan.marker.parent.mkdir(parents=True, exist_ok=True)
             plan.marker.touch()

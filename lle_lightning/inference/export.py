@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
 import onnxscript  # noqa: F401  # torch.onnx needs it, but says so only once it has traced.
@@ -56,7 +57,7 @@ def export_onnx(
     require_free(path, overwrite)
     blind = _Blind(loaded, card.target_mean).eval()
     with torch.no_grad():
-        graph = _convert(blind)
+        graph = convert(blind, {"image": _sample(*TRACED_SIZE)}, ["enhanced"]).SerializeToString()
         difference = _largest_difference(blind, graph)
     if not difference <= 1:
         raise UserError(f"Not written: ONNX Runtime is {difference:.1f} grey levels off PyTorch.")
@@ -84,14 +85,17 @@ def _quietly() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
-def _convert(blind: _Blind) -> bytes:
-    with _quietly():
+def convert(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> Any:
+    """The first input may have any height and width."""
+    first, *rest = inputs.values()
+    sides = {2: "height", 3: "width"} if first.ndim == 4 else {0: "height", 1: "width"}
+    with _quietly(), torch.no_grad():
         program = torch.onnx.export(
-            blind,
-            (_sample(*TRACED_SIZE),),
-            input_names=["image"],
-            output_names=["enhanced"],
-            dynamic_shapes={"image": {2: "height", 3: "width"}},
+            module.eval(),
+            (first, *rest),
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_shapes=(sides, *[None] * len(rest)),
             opset_version=OPSET,
             verbose=False,
         )
@@ -99,7 +103,7 @@ def _convert(blind: _Blind) -> bytes:
     proto = program.model_proto
     for node in proto.graph.node:
         del node.metadata_props[:]  # Stack traces, with this machine's paths.
-    return bytes(proto.SerializeToString())
+    return proto
 
 
 def _largest_difference(blind: _Blind, graph: bytes) -> float:

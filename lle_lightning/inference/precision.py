@@ -37,4 +37,5 @@ def has_bfloat16(device_type: str) -> bool:
     """True where bfloat16 is native. Emulated, it is slower than float32."""
     if device_type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device_type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"  # See ATEN_CPU_CAPABILITY.
+    return device_type == "cpu" and allowed and bool(torch.cpu._is_avx512_bf16_supported())

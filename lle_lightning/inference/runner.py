@@ -14,7 +14,6 @@ from lle_lightning.common.errors import UserError
 from lle_lightning.common.extras import needs_extra
 from lle_lightning.common.terminal import console
 from lle_lightning.inference.destinations import Task, identity, require_free
-from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.inference.failures import cause_of
 from lle_lightning.inference.outcome import Outcome
 from lle_lightning.inference.outputs import Result, keep_times
@@ -40,9 +39,11 @@ class _Job:
 
 
 class Runner:
+    """`enhancer` is an `Enhancer`, or for photos alone a `GraphEnhancer`."""
+
     def __init__(
         self,
-        enhancer: Enhancer,
+        enhancer: Any,
         exposure: dict[str, Any],
         quality: int | None,
         options: VideoOptions,
@@ -50,7 +51,7 @@ class Runner:
         outcome: Outcome,
     ) -> None:
         # A bad value is refused once, here, and not for every file.
-        enhancer.plan(np.zeros((8, 8, 3), np.uint8), **exposure)
+        enhancer(np.zeros((8, 8, 3), np.uint8), **exposure)
         self.enhancer, self.exposure, self.outcome = enhancer, exposure, outcome
         self.quality, self.options, self.overwrite = quality, options, overwrite
         self._written: set[tuple[int, int] | None] = set()

@@ -18,7 +18,7 @@ from lle_lightning.inference.temporal.light import BLACK, Cuts, cells_of, is_bla
 from lle_lightning.inference.temporal.noise import Pixels
 from lle_lightning.inference.temporal.shot import Shot
 from lle_lightning.networks.base import Plan
-from lle_lightning.networks.layers.thumbnail import FULL_SCALE, thumbnail, to_unit
+from lle_lightning.networks.layers.thumbnail import from_unit, thumbnail, to_unit
 
 FADING_IN = 0.03
 """Log light that grows by more between the first two frames after black is a fade."""
@@ -79,11 +79,9 @@ class VideoEnhancer:
             self.reset()
         last, self._seconds, self._shape = self._seconds, seconds, batch.shape
         elapsed = 1 / self.fps if last is None or seconds is None else abs(seconds - last)
-        unit = to_unit(batch.cpu().permute(0, 2, 3, 1).contiguous())[0].numpy()
+        unit = to_unit(batch.cpu().permute(0, 2, 3, 1))[0].numpy()
         output = torch.from_numpy(self._enhance(unit, elapsed)).permute(2, 0, 1)[None]
-        if scale := FULL_SCALE.get(batch.dtype):
-            output = output.mul_(scale).round_()
-        return like(frame, output.to(batch.device, batch.dtype), bgr)
+        return like(frame, from_unit(output, batch.dtype).to(batch.device), bgr)
 
     def _enhance(self, frame: NDArray[Any], elapsed: float) -> NDArray[Any]:
         """H×W×C float32, with or without alpha."""

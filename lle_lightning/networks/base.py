@@ -49,6 +49,8 @@ class Plan(NamedTuple):
     """B×C, which tells the denoiser what kind of photo this is."""
     colour: Tensor | None = None
     """B×1×1×1, from 0 for a grey photo to 1 for one with any colour."""
+    pale: Tensor | None = None
+    """B×1×1×1, the saturation given up to reach a very high mean that the caller named."""
     balance: Tensor | None = None
     """B×3×1×1 gains of `tone`, which give the colour of a prior that the caller named."""
 

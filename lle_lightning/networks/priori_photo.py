@@ -9,13 +9,21 @@ from torch import Tensor
 
 from lle_lightning.networks.base import Network, Plan, Prediction, Renderer, Wish, pad, require
 from lle_lightning.networks.layers import gain_grid, restorer
-from lle_lightning.networks.layers.gain_grid import factor, look_up, with_strength
+from lle_lightning.networks.layers.gain_grid import factor, look_up, paled, with_strength
 from lle_lightning.networks.layers.meter import Meter
 from lle_lightning.networks.layers.restorer import Restorer
 from lle_lightning.networks.layers.survey import SAMPLES, Surround, Survey, sample, survey
 from lle_lightning.networks.layers.thumbnail import sides_of
 from lle_lightning.networks.layers.tone import solve_gain, tone
 from lle_lightning.networks.layers.tuning import is_plain
+
+
+def _wanted_mean(wish: Wish, own: Tensor) -> Tensor | None:
+    if wish.prior is not None:
+        return wish.prior.mean(dim=1).view_as(own)
+    if wish.brightness:
+        return torch.full_like(own, wish.brightness)
+    return own * wish.gamma if wish.gamma else None
 
 
 class PrioriPhoto(Network, name="priori_photo"):
@@ -78,38 +86,32 @@ class PrioriPhoto(Network, name="priori_photo"):
         # In float32: it is cheap, and a rounding here would shift the whole photo.
         with torch.autocast(photo.device.type, enabled=False):
             plan, _, seen = self.measure(photo)
-            shown = torch.ones_like(seen.counts) if alpha is None else sample(alpha, seen.box)
+            shown = (
+                torch.ones_like(seen.counts) if alpha is None else sample(alpha, seen.box).ceil()
+            )
             return self._granted(plan, wish, seen.samples[..., ::2, ::2], shown[..., ::2, ::2])
 
     def _granted(self, plan: Plan, wish: Wish, pixels: Tensor, shown: Tensor) -> Plan:
         """`plan` at the exposure wished for, with the means that it gives the `shown` pixels."""
         assert plan.gains is not None
         weights = shown / shown.sum(dim=(2, 3), keepdim=True).clamp_min(1e-8)
-        weighted, brightest = pixels * weights, pixels.amax(dim=1, keepdim=True)
+        brightest = pixels.amax(dim=1, keepdim=True)
         centres = ((torch.arange(SAMPLES // 2).to(pixels) + 0.5) / (SAMPLES // 2))[None]
         gains, found = plan.gains, look_up(plan.gains, self._level(brightest), centres, centres)
-        own = weighted.sum(dim=(1, 2, 3), keepdim=True) / 3
-        mean: Tensor | None
-        if wish.prior is not None:
-            mean = wish.prior.mean(dim=1).view_as(own)
-        elif wish.brightness:
-            mean = torch.full_like(own, wish.brightness)
-        else:
-            mean = own * wish.gamma if wish.gamma else None
-        strength = own.new_tensor(wish.strength)
-        if mean is not None:
-            needed = gain_grid.solve_strength(weighted / 3, brightest, found, mean)
+        own = (pixels * weights).sum(dim=(1, 2, 3), keepdim=True) / 3
+        share, strength = min(wish.strength, 1), own.new_tensor(wish.strength)
+        if (mean := _wanted_mean(wish, own)) is not None:
+            needed = gain_grid.solve_strength(pixels, weights, found, mean)
             gains, found = with_strength(gains, needed), with_strength(found, needed)
-        lifted = pixels * factor(brightest, with_strength(found, strength))
-        plan = plan._replace(
-            prior=(lifted * weights).sum((2, 3)), gains=with_strength(gains, strength)
-        )
+            plan = plan._replace(pale=(pale := gain_grid.paleness(needed) * share))
+            pixels = paled(pixels, pale)
+        plan = plan._replace(gains=with_strength(gains, strength))
         if wish.prior is None:
-            return plan
-        exposed = (pixels * factor(brightest, found) * (shown > 0)).flatten(2)
-        wanted = wish.prior[:, :, None] * (shown > 0).float().mean(dim=(2, 3))[:, :, None]
-        balance = solve_gain(exposed, wanted)[..., None] ** min(wish.strength, 1)
-        return plan._replace(prior=wish.prior, balance=balance)
+            lifted = pixels * factor(brightest, with_strength(found, strength))
+            return plan._replace(prior=(lifted * weights).sum(dim=(2, 3)))
+        exposed = (pixels * factor(brightest, found) * shown).flatten(2)
+        balance = solve_gain(exposed, (wish.prior * shown.mean(dim=(2, 3)))[:, :, None])
+        return plan._replace(prior=wish.prior, balance=balance[..., None] ** share)
 
     def lift(self, image: Tensor, plan: Plan, origin: Tensor, pixel: Tensor) -> Tensor:
         """B×1×H×W factors. The image's `origin` and a `pixel`'s size are B×2 shares."""
@@ -145,29 +147,31 @@ class PrioriPhoto(Network, name="priori_photo"):
         gain = F.avg_pool2d(factors, 2).log()
         inputs = torch.cat([4 * blocks - 2, gain.clamp(0.0, self.ceiling + 1) - 1], dim=1)
         written = self.restorer(inputs.contiguous(memory_format=torch.channels_last), plan.style)
-        change = written.to(lifted.dtype, memory_format=torch.contiguous_format)
+        # A pixel shuffle, in the one copy that also leaves the channels-last layout.
+        change = written.unflatten(1, (3, 2, 2)).permute(0, 1, 4, 2, 5, 3).reshape(lifted.shape)
+        change = change.to(lifted.dtype)
+        change = change.mean(dim=1, keepdim=True).lerp(change, plan.colour)
         signal = F.avg_pool2d(blocks.amax(dim=1, keepdim=True), self.stride // 2) / self.floor
         signal = F.interpolate(signal.clamp_max(1), scale_factor=self.stride // 2, mode="bilinear")
-        change = F.pixel_shuffle(change * (0.4 * signal), 2)
-        change = change.mean(dim=1, keepdim=True).lerp(change, plan.colour)
-        return torch.addcmul(lifted, change, (factors - 1).relu() / (factors + 6))
+        share = F.interpolate(0.4 * signal, scale_factor=2) * (factors - 1).relu() / (factors + 6)
+        return torch.addcmul(lifted, change, share)
+
+    def render_part(self, part: Tensor, plan: Plan, corner: Tensor, sides: Tensor) -> Tensor:
+        """`corner` is the part's in the photo and `sides` the photo's: 1×2, in pixels."""
+        assert plan.gains is not None
+        output = part
+        if is_plain() or plan.gains.any():
+            padded = pad(part.float(), self.stride).contiguous()
+            with torch.autocast(part.device.type, enabled=False):
+                factors = self.lift(padded, plan, corner / sides, 1 / sides)
+            output = self.restore(padded * factors, factors, plan)
+            output = output[..., : part.shape[2], : part.shape[3]]
+        output = output if plan.pale is None else paled(output, plan.pale)
+        return output if plan.balance is None else tone(output.clamp(0, 1), plan.balance)
 
     def renderer(self, photo: Tensor, plan: Plan) -> Renderer:
-        assert plan.gains is not None
-        idle = not is_plain() and not plan.gains.any()
-        pixel = 1 / sides_of(photo)[None]
-
-        def render(part: Tensor, top: int, left: int) -> Tensor:
-            output = part
-            if not idle:
-                padded = pad(part.float(), self.stride).contiguous()
-                with torch.autocast(part.device.type, enabled=False):
-                    factors = self.lift(padded, plan, pixel * pixel.new_tensor([top, left]), pixel)
-                output = self.restore(padded * factors, factors, plan)
-                output = output[..., : part.shape[2], : part.shape[3]]
-            return output if plan.balance is None else tone(output.clamp(0, 1), plan.balance)
-
-        return render
+        sides = sides_of(photo)[None]
+        return lambda part, *corner: self.render_part(part, plan, sides.new_tensor([corner]), sides)
 
     def render(self, image: Tensor, plan: Plan) -> Tensor:
         return self.renderer(image, plan)(image, 0, 0)

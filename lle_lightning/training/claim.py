@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from lle_lightning.common.errors import UserError
 from lle_lightning.common.files import remove_partial_files, write_json
 from lle_lightning.common.terminal import say, some
-from lle_lightning.runs.code import Digests, changed
+from lle_lightning.runs.code import Digests, files_of, outdated
 from lle_lightning.runs.folder import RunFolder
 from lle_lightning.training.identity import differences, identify
 
@@ -68,11 +68,10 @@ class Claim:
             self._set_results_aside(done)
         if code is not None and not done:
             claim["code"] = code
-        elif code is not None and claim.get("code") and (files := changed(claim["code"])):
-            say(f"Changed since this run began, as its results will say: {some(files)}.", "yellow")
-            claim["code"] |= {
-                name: "mixed" for name in code if code[name] != claim["code"].get(name)
-            }
+        elif code is not None and (keys := outdated(claim.get("code") or {})):
+            files = some(files_of(keys))
+            say(f"Changed since this run began, as its results will say: {files}.", "yellow")
+            claim["code"] |= dict.fromkeys(keys, "mixed")  # Undoing the edit does not clear it.
         self.stored = claim | {"settings": self.settings}
         write_json(self.folder.claim, self.stored)
 

@@ -9,7 +9,7 @@ from typing import Any
 from lle_lightning.common.errors import NotAtHand
 from lle_lightning.common.paths import weights_path
 from lle_lightning.data.sources.selection import Finder, Inputs, Selection
-from lle_lightning.runs.code import Digests, digests
+from lle_lightning.runs.code import Digests, Symbol, digests
 from lle_lightning.training.job import Job
 
 _WITHOUT_EFFECT = (
@@ -18,7 +18,9 @@ _WITHOUT_EFFECT = (
 )
 """Trainer arguments that do not make a run another one."""
 _PLUMBING = [f"lle_lightning.{name}" for name in ("common", "media", "data.sources", "runs")]
-_EVALUATION = [f"lle_lightning.{name}" for name in ("metrics", "inference")]
+_EVALUATION = [
+    f"lle_lightning.{name}" for name in ("metrics.scorer", "metrics.image_scores", "inference")
+]
 
 
 def locate(job: Job, finder: Finder) -> Inputs:
@@ -92,18 +94,19 @@ def differences(before: Any, after: Any, key: str = "") -> Iterator[str]:
         yield key
 
 
-def _modules(parts: Iterable[object]) -> Iterator[str]:
+def _symbols(parts: Iterable[object]) -> Iterator[Symbol]:
     """Where each class, function, object or import path is defined."""
     for part in parts:
-        found = pkgutil.resolve_name(part) if isinstance(part, str) else part
-        yield getattr(found, "__module__", type(found).__module__)
+        found: Any = pkgutil.resolve_name(part) if isinstance(part, str) else part
+        named = found if hasattr(found, "__qualname__") else type(found)
+        yield named.__module__, named.__qualname__.partition(".")[0]
 
 
 def training_code(*parts: object) -> Digests:
-    """The files behind these, less those that only read, score or write."""
-    return digests(_modules(parts), _PLUMBING + _EVALUATION)
+    """The code behind these, less what only reads, scores or writes."""
+    return digests(_symbols(parts), _PLUMBING + _EVALUATION)
 
 
 def scoring_code(*parts: object) -> Digests:
-    """The files behind these, and the metrics."""
-    return digests([*_modules(parts), "lle_lightning.metrics.scorer"], _PLUMBING)
+    """The code behind these, and the metrics."""
+    return digests([*_symbols(parts), ("lle_lightning.metrics.scorer", "Scorer")], _PLUMBING)

@@ -50,3 +50,11 @@ def test_compiling_does_not_change_what_is_learned(run, monkeypatch):
     words = ["model=zero_dce", "trainer.precision=32-true"]
     torch.testing.assert_close(tensors(run(*words, "trainer.compile=true")), tensors(run(*words)))
     assert traced
+
+
+def test_an_exported_network_is_a_contender(tmp_path):
+    program = torch.export.export(torch.nn.Hardtanh(0, 0.02), (torch.rand(1, 3, *SIZE[::-1]),))
+    torch.export.save(program, tmp_path / "rival.pt2")
+    torch.onnx.export(program, f=tmp_path / "rival.onnx", verbose=False)
+    for name in "rival.pt2", "rival.onnx":
+        assert work.exported(tmp_path / name, SIZE, "clean")().max() == 5

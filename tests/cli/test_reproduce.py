@@ -97,7 +97,8 @@ def test_protocols_are_never_mixed(done):
     claims = read_csv(out / "csv" / "priori_modules_claims_oracle.csv")
     assert claims[0]["Claim"] == "GA helps"
     assert claims[0]["Difference, published"] == "1.968"
-    assert claims[0]["Verdict"] in ("holds", "fails", "within noise")
+    low, high = (float(claims[0][f"Difference, ours, {end}"]) for end in ("low", "high"))
+    assert claims[0]["Verdict"] == ("holds" if low > 0 else "fails" if high < 0 else "within noise")
 
 
 def test_the_report_loads_nothing_and_goes_to_wandb_too(done):
@@ -145,9 +146,9 @@ def test_changed_code_is_trained_or_scored_again_and_old_runs_stay(done, capsys,
     def edited(stage, module):
         """As if `module` had been another when the runs were made."""
         runs = shutil.copytree(done[0] / "jobs", tmp_path / module / "jobs").parent
-        for path in runs.glob("jobs/priori-*/results.json"):
+        for path in runs.glob("jobs/priori-lolv1-smoke*/results.json"):
             results = json.loads(path.read_text())
-            results["code"][stage][f"lle_lightning.{module}"] = "earlier"
+            results["code"][stage][f"lle_lightning.{module}:*"] = "earlier"
             path.write_text(json.dumps(results))
         return runs
 

@@ -1,5 +1,10 @@
 """`python run.py`, in real processes."""
 
+import io
+import subprocess
+import sys
+import threading
+
 import pytest
 import torch
 import yaml
@@ -7,9 +12,10 @@ import yaml
 from lle_lightning.cli import run as run_command
 from lle_lightning.cli.demo import run_demo
 from lle_lightning.common.files import read_csv
+from lle_lightning.common.terminal import as_typed, errors_as_messages
 from lle_lightning.inference.weights import load_weights
 from lle_lightning.runs.folder import RunFolder
-from lle_lightning.training import launch
+from lle_lightning.training import launch, worker
 from tests.fakes import run_py, wandb_run
 
 QUICK = ["budget=smoke", "metrics=[psnr,ssim]"]
@@ -25,6 +31,26 @@ def test_bad_input_gets_a_message_and_no_traceback(word, message):
     assert message in result.stderr
     assert "Traceback" not in result.stderr
     assert word.startswith("data=") or len(result.stderr.splitlines()) == 1
+
+
+def test_on_windows_any_script_is_printed_and_hints_have_its_quotes(monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
+    with errors_as_messages():
+        print("é фото", flush=True)
+    assert written.getvalue().startswith(b"\xe9 \\u0444")
+    monkeypatch.setattr("sys.platform", "win32")
+    assert as_typed("wandb", r"C:\my run") == r'wandb "C:\my run"'
+
+
+def test_a_job_ends_with_a_parent_whose_number_it_keeps(monkeypatch):
+    with subprocess.Popen([sys.executable, "-c", "import time; time.sleep(0.3)"]) as parent:
+        monkeypatch.setattr("os.getppid", lambda: parent.pid)  # As on Windows.
+        monkeypatch.setattr("multiprocessing.parent_process", lambda: None)
+        monkeypatch.setattr("os._exit", sys.exit)
+        threading.Thread(target=parent.wait).start()
+        with pytest.raises(SystemExit):
+            worker._end_with_parent()
+        assert parent.returncode == 0
 
 
 def test_runs_started_in_one_second_get_folders_of_their_own(monkeypatch, tmp_path):

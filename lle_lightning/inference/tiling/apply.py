@@ -6,9 +6,9 @@ from torch import Tensor
 
 from lle_lightning.common.errors import UserError
 from lle_lightning.inference.tiling.attention import tile_renderer
-from lle_lightning.inference.tiling.tiles import cut_into_tiles
+from lle_lightning.inference.tiling.tiles import tiles_for
 from lle_lightning.networks.base import Network, Plan, Wish
-from lle_lightning.networks.layers.thumbnail import FULL_SCALE, to_unit
+from lle_lightning.networks.layers.thumbnail import from_unit, to_unit
 from lle_lightning.networks.layers.tone import closing_gain, tone
 from lle_lightning.networks.layers.tuning import is_plain
 
@@ -26,11 +26,9 @@ def require_memory(network: Network, height: int, width: int, device_type: str) 
 
 
 def _store(values: Tensor, out: Tensor) -> None:
-    values = values.clamp(0, 1)
     if out.shape[1] == 1:
-        values = values.mean(dim=1, keepdim=True)
-    scale = FULL_SCALE.get(out.dtype)
-    out.copy_(values.mul_(scale).round_().to(out.dtype) if scale else values)
+        values = values.clamp(0, 1).mean(dim=1, keepdim=True)
+    out.copy_(from_unit(values, out.dtype))
 
 
 def _at_strength(image: Tensor, output: Tensor, strength: float) -> Tensor:
@@ -43,24 +41,21 @@ def enhance_into(out: Tensor, network: Network, photo: Tensor, plan: Plan) -> No
     An `out` of one channel gets the grey mean.
     """
     height, width = photo.shape[2:]
-    whole = network.halo is None or height * width <= network.whole_pixels or is_plain()
-    tiles = [] if whole else cut_into_tiles(network, photo, network.halo or 0)
+    tiles = [] if is_plain() else tiles_for(network, photo)
     if len(tiles) < 2:
         require_memory(network, height, width, photo.device.type)
-        image = to_unit(photo.contiguous())
+        image = to_unit(photo)
         _store(_at_strength(image, network.render(image, plan), plan.strength), out)
         return
     render = tile_renderer(network, photo, plan)
     for tile in tiles:
-        _store(tile.trim(render(tile.cut(photo), *tile.corner)), tile.place(out))
+        _store(tile.trim(render(to_unit(tile.cut(photo)), *tile.corner)), tile.place(out))
     if network.meets_prior and plan.prior is not None:
         gain = closing_gain(out, plan.prior.to(out.device))
         for part in (tile.place(out) for tile in tiles):
-            _store(tone(to_unit(part.contiguous()), gain), part)
+            _store(tone(to_unit(part), gain), part)
     for tile in tiles if plan.strength != 1 else []:
-        image, output = (
-            to_unit(tile.place(side).to(out.device).contiguous()) for side in (photo, out)
-        )
+        image, output = (to_unit(tile.place(side).to(out.device)) for side in (photo, out))
         _store(_at_strength(image, output, plan.strength), tile.place(out))
 
 

@@ -11,7 +11,7 @@ from lle_lightning.inference.tiling.tiles import cut_into_tiles
 from lle_lightning.networks.base import Network, Plan, Renderer
 from lle_lightning.networks.layers.global_attention import GlobalAttention
 from lle_lightning.networks.layers.surroundings import Area, Surroundings
-from lle_lightning.networks.layers.thumbnail import subsample
+from lle_lightning.networks.layers.thumbnail import subsample, to_unit
 from lle_lightning.networks.priori import PrioriDCE
 from lle_lightning.networks.zlen import FUSION_HALO, ZLEN, NoiseFusion, channel_products, noise_map
 
@@ -56,7 +56,7 @@ def _priori(network: PrioriDCE, photo: Tensor, plan: Plan) -> Renderer:
 
     for tile in cut_into_tiles(network, photo, network.halo) if around.maps else []:
         corner = tile.rows.written.start, tile.columns.written.start
-        render(tile.cut(photo), *tile.corner, area(*corner, *tile.place(photo).shape[2:]))
+        render(to_unit(tile.cut(photo)), *tile.corner, area(*corner, *tile.place(photo).shape[2:]))
     return render
 
 
@@ -64,7 +64,7 @@ def _zlen(network: ZLEN, fusion: NoiseFusion, photo: Tensor, plan: Plan) -> Rend
     """A first pass over the tiles sums the attention of the whole photo."""
     shares = []
     for tile in cut_into_tiles(network, photo, FUSION_HALO):
-        image = tile.cut(photo)
+        image = to_unit(tile.cut(photo))
         features, semantic = fusion.embed(image, noise_map(image))
         key, query = tile.trim(fusion.key(features)), tile.trim(fusion.query(semantic))
         shares.append(channel_products(key, query))

@@ -7,6 +7,7 @@ from torch import Tensor
 FURTHER = 0.5
 """The log gain that each unit of strength beyond 0..1 adds everywhere."""
 _STRENGTHS = (-8.0, 12.0)
+_PALE_FROM = 4.0
 _HALVINGS = 14
 
 
@@ -48,12 +49,24 @@ def with_strength(log_gain: Tensor, strength: Tensor) -> Tensor:
     return log_gain * within + FURTHER * (strength - within)
 
 
-def solve_strength(weighted: Tensor, brightest: Tensor, log_gain: Tensor, mean: Tensor) -> Tensor:
-    """B×1×1×1 at which the sum of `weighted` pixels, once lifted, is `mean`. By bisection."""
+def paleness(strength: Tensor) -> Tensor:
+    """Gain alone cannot take strong colours to a high mean, so far up they lose saturation."""
+    return ((strength - _PALE_FROM) / (_STRENGTHS[1] - _PALE_FROM)).clamp(0, 1)
+
+
+def paled(image: Tensor, share: Tensor) -> Tensor:
+    """Each channel moves towards the brightest, which keeps hue, black and white."""
+    return image.lerp(image.amax(dim=1, keepdim=True), share)
+
+
+def solve_strength(pixels: Tensor, weights: Tensor, log_gain: Tensor, mean: Tensor) -> Tensor:
+    """B×1×1×1 at which the weighted mean of B×3×H×W `pixels` is `mean`. By bisection."""
+    brightest, grey = pixels.amax(dim=1, keepdim=True), pixels.mean(dim=1, keepdim=True)
     low, high = (torch.full_like(mean, end) for end in _STRENGTHS)
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
-        lifted = weighted * factor(brightest, with_strength(log_gain, middle))
-        short = lifted.sum(dim=(1, 2, 3), keepdim=True) < mean
+        factors = factor(brightest, with_strength(log_gain, middle))
+        lifted = grey.lerp(brightest, paleness(middle)) * factors * weights
+        short = lifted.sum(dim=(2, 3), keepdim=True) < mean
         low, high = middle.where(short, low), high.where(short, middle)
     return (low + high) / 2

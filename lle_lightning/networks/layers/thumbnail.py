@@ -15,9 +15,15 @@ FULL_SCALE = {torch.uint8: 255, torch.uint16: 65535}
 
 
 def to_unit(image: Tensor) -> Tensor:
-    """8 bits, 16 bits or floats in 0..1, as float32 in 0..1."""
-    scale = FULL_SCALE.get(image.dtype)
+    """8 bits, 16 bits or floats in 0..1, as contiguous float32 in 0..1."""
+    image, scale = image.contiguous(), FULL_SCALE.get(image.dtype)
     return image.float().div_(scale) if scale else image.float()
+
+
+def from_unit(values: Tensor, dtype: torch.dtype) -> Tensor:
+    """Clamped to 0..1, and rounded to 8 or 16 bits if `dtype` is such."""
+    values, scale = values.clamp(0, 1), FULL_SCALE.get(dtype)
+    return (values.mul_(scale).round_() if scale else values).to(dtype)
 
 
 def sides_of(photo: Tensor) -> Tensor:
@@ -56,5 +62,5 @@ def channel_means(image: Tensor) -> Tensor:
     """B×3. Of the reference, this is the oracle prior (Priori DCE, Eq. 1)."""
     height, width = image.shape[2:]
     bands = [image] if is_plain() else image.split(max(1, 2**18 // width), dim=2)
-    sums = sum(to_unit(band.contiguous()).sum(dim=(2, 3)) for band in bands)
+    sums = sum(to_unit(band).sum(dim=(2, 3)) for band in bands)
     return cast(Tensor, sums) / (height * width)
