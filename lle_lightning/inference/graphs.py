@@ -1,6 +1,6 @@
 """The default model from its exported graphs, for a few photos: importing torch would take longer.
 
-`experiments/shipped/graphs.py` writes them from the network itself, so no step of the model is here.
+`experiments/shipped/graphs.py` writes them from the network, so no step of the model is here.
 """
 
 import json
@@ -31,7 +31,7 @@ def _session(path: object) -> onnxruntime.InferenceSession:
 
 
 class GraphEnhancer:
-    """Called like an `Enhancer`, on H×W×C arrays. What the graphs do not take goes to a real one."""
+    """Called like an `Enhancer`, on H×W×C arrays. A real one does what the graphs cannot."""
 
     def __init__(self, device: str | None = None) -> None:
         self.device = device

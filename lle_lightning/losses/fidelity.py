@@ -33,7 +33,8 @@ class SSIMLoss(nn.Module):
             images.flatten(0, 1)[None].contiguous(memory_format=torch.channels_last)
             for images in (output, reference)
         )
-        return 1 - ssim_map(x, y, _blur_by_convolution if x.is_cpu else _blur_by_sums).mean()
+        with torch.autocast(x.device.type, enabled=False):
+            return 1 - ssim_map(x, y, _blur_by_convolution if x.is_cpu else _blur_by_sums).mean()
 
 
 class CharbonnierLoss(nn.Module):

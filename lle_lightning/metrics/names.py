@@ -67,7 +67,7 @@ METRICS = {
 
 
 def usable_metrics(asked: Sequence[str], has_reference: bool, has_dark: bool) -> list[str]:
-    """`asked`, checked; or with none asked, all that these images allow but the heavy VGG."""
+    """`asked`, checked; or with none asked, all that these images allow."""
     lacks = {
         name: "--reference" if about.needs_reference else "--input"
         for name, about in METRICS.items()
@@ -77,4 +77,4 @@ def usable_metrics(asked: Sequence[str], has_reference: bool, has_dark: bool) ->
     if unknown := next((name for name in asked if name not in usable), None):
         without = f" without {lacks[unknown]}" if unknown in lacks else ""
         raise UserError(f"No metric {unknown!r}{without}. Choose from {', '.join(usable)}.")
-    return list(dict.fromkeys(asked)) or [name for name in usable if name != "lpips_vgg"]
+    return list(dict.fromkeys(asked)) or usable

@@ -58,8 +58,8 @@ class Block(nn.Module):
 class PrioriDCE(Network, name="priori"):
     """The four levels are 1, 2, 4 and 8 times `width` wide."""
 
-    halo: int = 56
-    stride: int = 2 ** (LEVELS - 1)
+    halo: int | None = 56
+    stride = 2 ** (LEVELS - 1)
 
     def __init__(
         self,

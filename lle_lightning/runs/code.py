@@ -29,7 +29,7 @@ def _path_of(module: str) -> Path | None:
     if loaded.endswith(".py"):
         return Path(loaded)
     parts = module.split(".")
-    places = (Path(root, *parts) for root in [PACKAGE.parent, *sys.path])
+    places = (Path(root, *parts) for root in [str(PACKAGE.parent), *sys.path])
     files = (file for place in places for file in (place.with_suffix(".py"), place / "__init__.py"))
     return next(filter(Path.is_file, files), None) if all(map(str.isidentifier, parts)) else None
 

@@ -117,7 +117,7 @@ def test_foreign_weights_are_refused(tmp_path, card, message):
 def test_it_imports_no_training_library_and_no_compiler():
     code = (
         "import sys, torch, lle_lightning as l, lle_lightning.common.paths as p\n"
-        "for file in p.WEIGHTS.iterdir(): l.Enhancer.load(file)(torch.rand(3, 9, 9))\n"
+        "for file in p.WEIGHTS.glob('*.safetensors'): l.Enhancer.load(file)(torch.rand(3, 9, 9))\n"
         "print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()

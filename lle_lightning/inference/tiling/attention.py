@@ -54,7 +54,7 @@ def _priori(network: PrioriDCE, photo: Tensor, plan: Plan) -> Renderer:
         around = Surroundings(around.maps, area(top, left, *tile.shape[2:]), corrects)
         return twin.render(tile, plan)
 
-    for tile in cut_into_tiles(network, photo, network.halo) if around.maps else []:
+    for tile in cut_into_tiles(network, photo, network.halo or 0) if around.maps else []:
         corner = tile.rows.written.start, tile.columns.written.start
         render(to_unit(tile.cut(photo)), *tile.corner, area(*corner, *tile.place(photo).shape[2:]))
     return render

@@ -7,7 +7,7 @@ from torch import Tensor
 FURTHER = 0.5
 """The log gain that each unit of strength beyond 0..1 adds everywhere."""
 _STRENGTHS = (-8.0, 12.0)
-_PALE_FROM = 4.0
+_PALE = (2.8, 7.5)
 _HALVINGS = 14
 
 
@@ -51,7 +51,7 @@ def with_strength(log_gain: Tensor, strength: Tensor) -> Tensor:
 
 def paleness(strength: Tensor) -> Tensor:
     """Gain alone cannot take strong colours to a high mean, so far up they lose saturation."""
-    return ((strength - _PALE_FROM) / (_STRENGTHS[1] - _PALE_FROM)).clamp(0, 1)
+    return ((strength - _PALE[0]) / (_PALE[1] - _PALE[0])).clamp(0, 1)
 
 
 def paled(image: Tensor, share: Tensor) -> Tensor:
