@@ -111,7 +111,7 @@ class Enhancer:
             raise UserError(f"A plan or prior is for one image, not for a batch of {len(batch)}.")
         with self._running():
             photo, alpha = visible(batch.to(self.device))
-            return self.network.plan(photo, wish, alpha)
+            return self.network.plan(photo, wish._replace(foretold=True), alpha)
 
     def render(self, image: Picture, plan: Plan, bgr: bool = False) -> Picture:
         return self._apply(image, plan, bgr)

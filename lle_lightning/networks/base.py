@@ -32,6 +32,8 @@ class Wish(NamedTuple):
     strength: float = 1.0
     target_mean: float = 0.45
     """What a network with no exposure of its own aims at."""
+    foretold: bool = False
+    """The plan must have its `prior`, also where rendering can do without one."""
 
 
 class Plan(NamedTuple):

@@ -9,13 +9,25 @@ from torch import Tensor
 
 from lle_lightning.networks.base import Network, Plan, Prediction, Renderer, Wish, pad, require
 from lle_lightning.networks.layers import gain_grid, restorer
-from lle_lightning.networks.layers.gain_grid import factor, look_up, paled, with_strength
+from lle_lightning.networks.layers.gain_grid import factor, look_up, paled, paleness, with_strength
 from lle_lightning.networks.layers.meter import Meter
 from lle_lightning.networks.layers.restorer import Restorer
-from lle_lightning.networks.layers.survey import SAMPLES, Surround, Survey, sample, survey
+from lle_lightning.networks.layers.survey import Surround, Survey, sample, survey
 from lle_lightning.networks.layers.thumbnail import sides_of
 from lle_lightning.networks.layers.tone import solve_gain, tone
 from lle_lightning.networks.layers.tuning import is_plain
+
+REHEARSALS = 3
+
+
+def _at_strength(plan: Plan, strength: float) -> Plan:
+    assert plan.gains is not None
+    share = min(strength, 1)
+    return plan._replace(
+        gains=with_strength(plan.gains, plan.gains.new_tensor(strength)),
+        pale=None if plan.pale is None else plan.pale * share,
+        balance=None if plan.balance is None else plan.balance**share,
+    )
 
 
 def _wanted_mean(wish: Wish, own: Tensor) -> Tensor | None:
@@ -86,6 +98,8 @@ class PrioriPhoto(Network, name="priori_photo"):
         # In float32: it is cheap, and a rounding here would shift the whole photo.
         with torch.autocast(photo.device.type, enabled=False):
             plan, _, seen = self.measure(photo)
+            if not (wish.foretold or wish.prior is not None or wish.brightness or wish.gamma):
+                return _at_strength(plan, wish.strength)
             shown = (
                 torch.ones_like(seen.counts) if alpha is None else sample(alpha, seen.box).ceil()
             )
@@ -95,23 +109,29 @@ class PrioriPhoto(Network, name="priori_photo"):
         """`plan` at the exposure wished for, with the means that it gives the `shown` pixels."""
         assert plan.gains is not None
         weights = shown / shown.sum(dim=(2, 3), keepdim=True).clamp_min(1e-8)
-        brightest = pixels.amax(dim=1, keepdim=True)
-        centres = ((torch.arange(SAMPLES // 2).to(pixels) + 0.5) / (SAMPLES // 2))[None]
-        gains, found = plan.gains, look_up(plan.gains, self._level(brightest), centres, centres)
-        own = (pixels * weights).sum(dim=(1, 2, 3), keepdim=True) / 3
-        share, strength = min(wish.strength, 1), own.new_tensor(wish.strength)
-        if (mean := _wanted_mean(wish, own)) is not None:
-            needed = gain_grid.solve_strength(pixels, weights, found, mean)
-            gains, found = with_strength(gains, needed), with_strength(found, needed)
-            plan = plan._replace(pale=(pale := gain_grid.paleness(needed) * share))
-            pixels = paled(pixels, pale)
-        plan = plan._replace(gains=with_strength(gains, strength))
-        if wish.prior is None:
-            lifted = pixels * factor(brightest, with_strength(found, strength))
-            return plan._replace(prior=(lifted * weights).sum(dim=(2, 3)))
-        exposed = (pixels * factor(brightest, found) * shown).flatten(2)
-        balance = solve_gain(exposed, (wish.prior * shown.mean(dim=(2, 3)))[:, :, None])
-        return plan._replace(prior=wish.prior, balance=balance[..., None] ** share)
+        whole, sides = pixels.new_tensor([[[0, 1], [0, 1]]]), sides_of(pixels)[None]
+
+        def rehearse(plan: Plan) -> Tensor:
+            return self.render_part(pixels, plan._replace(box=whole), 0 * sides, sides).clamp(0, 1)
+
+        def mean_of(image: Tensor) -> Tensor:
+            return (image * weights).sum(dim=(1, 2, 3), keepdim=True) / 3
+
+        if (mean := _wanted_mean(wish, mean_of(pixels))) is not None:
+            centres = (torch.arange(pixels.shape[2]).to(pixels)[None] + 0.5) / pixels.shape[2]
+            gains, aim = plan.gains, mean
+            found = look_up(gains, self._level(pixels.amax(dim=1, keepdim=True)), centres, centres)
+            for _ in range(REHEARSALS):  # The denoiser moves the mean too.
+                needed = gain_grid.solve_strength(pixels, weights, found, aim)
+                plan = plan._replace(gains=with_strength(gains, needed), pale=paleness(needed))
+                aim = aim + mean - mean_of(output := rehearse(plan))
+            if wish.prior is not None:
+                wanted = (wish.prior * shown.mean(dim=(2, 3)))[:, :, None]
+                plan = plan._replace(
+                    balance=solve_gain((output * shown).flatten(2), wanted)[..., None]
+                )
+        plan = _at_strength(plan, wish.strength)
+        return plan._replace(prior=(rehearse(plan) * weights).sum(dim=(2, 3)))
 
     def lift(self, image: Tensor, plan: Plan, origin: Tensor, pixel: Tensor) -> Tensor:
         """B×1×H×W factors. The image's `origin` and a `pixel`'s size are B×2 shares."""

@@ -145,7 +145,8 @@ class Job(Strict):
 
     def name(self) -> str:
         """Such as `priori-lolv1-cpu k=3`: what the run is, then what was changed."""
-        if given := self.logger.get("name") or self.label:
+        # Only W&B's `name` is the run's; that of other loggers is a folder's.
+        if given := ("job_type" in self.logger and self.logger.get("name")) or self.label:
             return str(given)
         changes = [
             word.lstrip("+").removeprefix("model.")

@@ -50,6 +50,7 @@ def test_early_stopping_and_a_plateau_see_the_score(run):
     words = ["budget.steps=20", "budget.rounds=20", "budget.validate_every=1", "logger=csv"]
     folder = run(*stop, *words, "scheduler=plateau", "+scheduler.threshold=99")
     assert folder.read_results()["training"]["steps"] == 6
+    assert folder.read_results()["name"].startswith("priori-lolv1-smoke")
     assert logged(folder, "lr") == pytest.approx([1e-3] * 4 + [5e-4] * 2)
     assert "val/score" in read_csv(folder.path / "csv/version_0/metrics.csv")[0]
 
