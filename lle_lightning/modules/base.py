@@ -135,9 +135,11 @@ class EnhancementModule(LightningModule):
     def training_step(self, batch: Any, batch_idx: int = 0) -> Tensor:
         losses = self._step(self, batch)
         self._last_loss = losses["total"].detach()
-        self.log_dict({f"loss/{name}": term for name, term in losses.items() if name != "total"})
         self.log("loss/total", losses["total"], prog_bar=True)
-        self.log("lr", self.trainer.optimizers[0].param_groups[0]["lr"])
+        # A small model's step is so short that logging what no logger takes would show.
+        if (self.global_step + 1) % max(1, self.trainer.log_every_n_steps) == 0:  # type: ignore[attr-defined]
+            self.log_dict({f"loss/{name}": losses[name] for name in self.loss})
+            self.log("lr", self.trainer.optimizers[0].param_groups[0]["lr"])
         return losses["total"]
 
     @property

@@ -4,6 +4,7 @@ import inspect
 import logging
 import math
 import os
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
 from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 from lightning.fabric.utilities.exceptions import MisconfigurationException
-from lightning.pytorch.callbacks import Timer
+from lightning.pytorch.callbacks import ProgressBar, RichProgressBar, Timer, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger, Logger
 from lightning.pytorch.strategies import DDPStrategy
 
@@ -27,7 +28,9 @@ from lle_lightning.training.checkpoints import Checkpoints
 from lle_lightning.training.job import Job, TrainerSpec
 from lle_lightning.training.recipe import Timetable
 
-LOGGED_STEPS = 400
+LOGGED_STEPS = 200
+LOG_LINE = 500
+"""Steps between two lines of progress in a log file."""
 _ADVICE = (
     "does not have many workers|treespec, LeafSpec|exists and is not empty|DistributedSampler"
     "|`srun` command is available|smaller than the logging interval|found module.s. in eval mode"
@@ -85,6 +88,11 @@ def _length(job: Job, timetable: Timetable, checkpoint: dict[str, Any]) -> dict[
     }
 
 
+def _progress_bar() -> ProgressBar:
+    """Lightning's default redraws a hundred times a second, and tells a log file nothing."""
+    return RichProgressBar(refresh_rate=4) if sys.stdout.isatty() else TQDMProgressBar(LOG_LINE)
+
+
 def passed_on(spec: TrainerSpec) -> dict[str, Any]:
     """The config's further arguments for Lightning."""
     given, known = spec.model_extra or {}, inspect.signature(Trainer).parameters
@@ -137,6 +145,9 @@ def build_trainer(
     for key, items in lists.items():
         more = given.pop(key, None) or []
         items += more if isinstance(more, list) else [more]
+    own_bar = any(isinstance(callback, ProgressBar) for callback in lists["callbacks"])
+    if given.get("enable_progress_bar", True) and not own_bar:
+        lists["callbacks"].append(_progress_bar())
     arguments: dict[str, Any] = {
         "default_root_dir": folder.path,
         "num_sanity_val_steps": 0,
