@@ -32,18 +32,20 @@ brightness: null # Or the mean to aim at.
 recipes:
   paper: &full # The shipped weights' recipe.
     width: 16
-    steps: 180000
-    batch_size: 8
+    steps: 40000
+    batch_size: 16
     view: [96, 96]
-    lr: 1.5e-3
+    lr: 2e-3
     beta2: 0.99
     weight_decay: 0.02
     clip_norm: 1
-    rounds: 180
+    rounds: 40
     validate_every: 10
   cpu:
     <<: *full
     steps: 3000
+    batch_size: 8
+    lr: 1.5e-3
     rounds: 3
     validate_every: 3
   smoke:
