@@ -11,7 +11,8 @@ from lle_lightning.metrics.ssim import WINDOW, ssim_map
 def _blur_by_convolution(values: Tensor) -> Tensor:
     planes = values.shape[1]
     across = values.new_tensor(WINDOW).repeat(planes, 1, 1, 1)
-    return F.conv2d(F.conv2d(values, across, groups=planes), across.mT, groups=planes)
+    with torch.autocast("cpu", enabled=False):
+        return F.conv2d(F.conv2d(values, across, groups=planes), across.mT, groups=planes)
 
 
 def _blur_by_sums(values: Tensor) -> Tensor:
@@ -33,8 +34,7 @@ class SSIMLoss(nn.Module):
             images.flatten(0, 1)[None].contiguous(memory_format=torch.channels_last)
             for images in (output, reference)
         )
-        with torch.autocast(x.device.type, enabled=False):
-            return 1 - ssim_map(x, y, _blur_by_convolution if x.is_cpu else _blur_by_sums).mean()
+        return 1 - ssim_map(x, y, _blur_by_convolution if x.is_cpu else _blur_by_sums).mean()
 
 
 class CharbonnierLoss(nn.Module):

@@ -59,7 +59,7 @@ class PrioriDCE(Network, name="priori"):
     """The four levels are 1, 2, 4 and 8 times `width` wide."""
 
     halo: int | None = 56
-    stride = 2 ** (LEVELS - 1)
+    stride: int = 2 ** (LEVELS - 1)
 
     def __init__(
         self,

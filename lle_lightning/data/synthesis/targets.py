@@ -41,7 +41,12 @@ def lift_shadows(picture: Picture) -> Picture:
 
 def fuse(frames: Sequence[Picture]) -> Picture:
     """Mertens' exposure fusion of one scene's frames, stretched to the full range."""
-    fused = cv2.createMergeMertens(1, 1, 1).process([frame * 255 for frame in frames])
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(0)  # They would add the frames in any order, and so round differently.
+    try:
+        fused = cv2.createMergeMertens(1, 1, 1).process([frame * 255 for frame in frames])
+    finally:
+        cv2.setNumThreads(threads)
     low, high = np.quantile(fused[::2, ::2], [0.002, 0.998])
     low, high = min(low, 0.08), max(high, 0.85)
     return np.asarray(((fused - low) / (high - low)).clip(0, 1), np.float32)
