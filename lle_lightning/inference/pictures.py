@@ -52,7 +52,7 @@ def as_batch(image: NDArray[Any] | Image.Image | Tensor, bgr: bool = False) -> T
     if height * width > MAX_PIXELS:
         raise UserError(f"{width}×{height} is over the limit of {MAX_PIXELS // 10**6} megapixels.")
     if image.dtype not in FULL_SCALE and not (
-        image.is_floating_point() and image.min() >= 0 and image.max() <= 1
+        image.is_floating_point() and image.amin() >= 0 and image.amax() <= 1
     ):
         raise UserError(f"Expected uint8, uint16 or floats in 0..1; this is {image.dtype}.")
     batch = image if image.ndim == 4 else image[None]

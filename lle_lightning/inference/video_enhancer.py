@@ -15,7 +15,7 @@ from lle_lightning.inference.enhancer import Enhancer
 from lle_lightning.inference.pictures import Picture, as_batch, like
 from lle_lightning.inference.temporal.exposure import CEILING, Exposure
 from lle_lightning.inference.temporal.light import BLACK, Cuts, cells_of, is_black
-from lle_lightning.inference.temporal.noise import Pixels
+from lle_lightning.inference.temporal.noise import Pixels, small_copy
 from lle_lightning.inference.temporal.shot import Shot
 from lle_lightning.networks.base import Plan
 from lle_lightning.networks.layers.thumbnail import from_unit, thumbnail, to_unit
@@ -85,7 +85,7 @@ class VideoEnhancer:
 
     def _enhance(self, frame: NDArray[Any], elapsed: float) -> NDArray[Any]:
         """H×W×C float32, with or without alpha."""
-        cells = cells_of(_colours(frame))
+        cells = cells_of(small := small_copy(_colours(frame)))
         if is_black(cells):  # It says nothing of the exposure, which stays as it is.
             self._was_black = True
             return self._render(frame, 0, 0, afresh=False)
@@ -96,13 +96,13 @@ class VideoEnhancer:
             self._emerging = was_black and not self._wish["gamma"]
             afresh = not self._emerging
         else:
-            steadied = self._shot.steady(_colours(frame), cells, elapsed)
+            steadied = self._shot.steady(_colours(frame), small, cells, elapsed)
             count = 3 if frame.shape[2] >= 3 else 1
             whole = frame.shape[2] == 3
             frame = steadied if whole else np.dstack([steadied[..., :count], frame[..., count:]])
             afresh, self._emerging = self._emerging and self._shot.light.step < FADING_IN, False
         bright = self._render(frame, elapsed, self._shot.light.lag, afresh)
-        self._shot.note_lift(_colours(frame), _colours(bright))
+        self._shot.note_lift(_colours(bright))
         return bright
 
     def _render(

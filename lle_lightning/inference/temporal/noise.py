@@ -37,36 +37,44 @@ class NoiseFilter:
 
     def __init__(self, first: Pixels) -> None:
         self._last, self._noise = first.copy(), _MOST_NOISE
+        self.small = small_copy(first)
+        """Of the last result."""
         self._count = 0
         self._flow: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self._flow.setFinestScale(1)
         self._grid = np.dstack([*np.indices(first.shape[:2], np.float32)[::-1]])
 
-    def __call__(self, pixels: Pixels, relit: float, need: NDArray[Any]) -> Pixels:
-        """The light has changed by the factor `relit`. `need` is a small map in 0..1."""
+    def __call__(self, pixels: Pixels, small: Pixels, relit: float, need: NDArray[Any]) -> Pixels:
+        """The light has changed by the factor `relit`. `need` is a small map in 0..1.
+
+        `pixels` is changed in place, as is all of that size: a new array costs as much as a sum.
+        """
         if need.max() > 0:
-            size, small = pixels.shape[1::-1], small_copy(pixels)
-            earlier = self._moved(self._last * np.float32(relit), grey(small), size)
-            share = cv2.resize(MEMORY * need * self._trust(small, small_copy(earlier)), size)
+            change = self._moved(relit * grey(self.small), grey(small))
+            cv2.addWeighted(change, relit, pixels, -1, 0, dst=change)
+            share = (MEMORY * need * self._trust(small, small_copy(change))).astype(np.float32)
             # Fine detail that the small copy cannot show is moved by no more than noise would be.
-            change = earlier - pixels
             most = REACH * _usual(np.abs(change[::7, ::7]), pixels[::7, ::7])
-            pixels = (pixels + change.clip(-most, most) * share[..., None]).clip(0, 1)
-        self._last = pixels
+            shares = cv2.resize(cv2.merge([share] * 3), pixels.shape[1::-1])
+            cv2.accumulateProduct(change.clip(-most, most, out=change), shares, pixels)
+            small = small_copy(pixels.clip(0, 1, out=pixels))
+        self._last, self.small = pixels, small
         return pixels
 
-    def _moved(self, earlier: Pixels, now: NDArray[Any], size: tuple[int, ...]) -> Pixels:
+    def _moved(self, earlier: NDArray[Any], now: NDArray[Any]) -> Pixels:
+        """The last result, moved as the small grey picture has from `earlier` to `now`."""
         scale = 3 * float(now.mean()) + _LEAST_NOISE  # The flow needs 8 bits, well used.
-        views = (now, grey(small_copy(earlier)))
+        views, size = (now, earlier), self._last.shape[1::-1]
         after, before = (cv2.convertScaleAbs(view / (view + scale), alpha=255) for view in views)
         flow = self._flow.calc(after, before, None)
         flow *= np.divide(size, now.shape[::-1], dtype=np.float32)
-        places = cv2.resize(flow, size) + self._grid
-        return cv2.remap(earlier, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        places = cv2.resize(flow, size)
+        places += self._grid
+        return cv2.remap(self._last, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
-    def _trust(self, now: Pixels, earlier: Pixels) -> NDArray[Any]:
+    def _trust(self, now: Pixels, difference: Pixels) -> NDArray[Any]:
         """Near 1 where the difference is as small as in most of the picture."""
-        change = cv2.GaussianBlur(grey(np.abs(cv2.blur(now - earlier, (3, 3)))), (0, 0), 1.5)
+        change = cv2.GaussianBlur(grey(np.abs(cv2.blur(difference, (3, 3)))), (0, 0), 1.5)
         # If all of it suddenly differs by more, that is motion that was missed, and not noise.
         usual = min(_usual(change, grey(now)), 2 * self._noise)
         self._count += 1
