@@ -13,6 +13,7 @@ from PIL import Image
 
 from experiments.shipped import looks
 from lle_lightning import Enhancer
+from lle_lightning.common.errors import UserError
 from lle_lightning.common.terminal import errors_as_messages
 from lle_lightning.data.sources.layouts import find
 from lle_lightning.data.sources.selection import select
@@ -24,10 +25,12 @@ from lle_lightning.data.synthesis.shelf import FRAME_MEANS, brackets_of
 from lle_lightning.data.synthesis.targets import fuse
 from lle_lightning.media.images import Pixels, read_image, write_image
 from lle_lightning.metrics.pixel_scores import psnr, ssim
+from lle_lightning.networks.priori_photo import PrioriPhoto
 
 SIDE = 640
 BORDERS = {"thin": (255, 0.01), "wide": (255, 0.08), "black": (0, 0.25)}
 """The level, and the width as a share of the picture's."""
+PARTS = ("places", "texture", "denoiser")
 Pictures = dict[str, list[Pixels]]
 
 
@@ -106,12 +109,32 @@ def rows(inputs: Pictures, references: Pictures, outputs: Pictures) -> Iterator[
         yield f"{title} ({len(inputs[name])})", "{:.2f} / {:.3f}".format(*scores)
 
 
+def without(part: str, model: str) -> Enhancer:
+    """A `priori_photo` with one part switched off, and not trained again."""
+    enhancer = Enhancer.load(model)
+    network = enhancer.network
+    if not isinstance(network, PrioriPhoto) or part not in PARTS:
+        raise UserError(f"--without is for priori_photo, and takes {', '.join(PARTS)}.")
+    if part == "places":  # Every place gets the mean curve.
+        network.meter.register_forward_hook(
+            lambda _, __, out: (out[0].mean(dim=(2, 3), keepdim=True).expand_as(out[0]), out[1])
+        )
+    elif part == "texture":
+        network.texture = 0
+    else:
+        network.restorer = None
+    return enhancer
+
+
 def main(
     methods: Annotated[
         list[str] | None, typer.Argument(help="Models; or NAME=FOLDER, a method's outputs.")
     ] = None,
     files: Annotated[
         Path | None, typer.Option(help="Write the inputs, and each model's outputs, here.")
+    ] = None,
+    parts: Annotated[
+        list[str] | None, typer.Option("--without", help=f"Of {', '.join(PARTS)}; repeatable.")
     ] = None,
 ) -> None:
     """Print a Markdown table, blind. Run other methods on FILES/input, keeping the names."""
@@ -125,14 +148,20 @@ def main(
 
     save("input", inputs)
     columns = {}
+
+    def run(label: str, enhancer: Enhancer) -> None:
+        save(label, outputs := {check: enhancer(photos) for check, photos in inputs.items()})
+        columns[label] = dict(rows(inputs, references, outputs))
+
     for method in methods or []:
         label, _, folder = method.partition("=")
         if folder:
             outputs = {c: [read_image(Path(folder, name)) for name in names[c]] for c in names}
-        else:
-            enhancer, label = Enhancer.load(method), Path(method).stem
-            save(label, outputs := {check: enhancer(photos) for check, photos in inputs.items()})
-        columns[label] = dict(rows(inputs, references, outputs))
+            columns[label] = dict(rows(inputs, references, outputs))
+            continue
+        run(Path(method).stem, Enhancer.load(method))
+        for part in parts or []:
+            run(f"{Path(method).stem} without {part}", without(part, method))
     print(f"| Check | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
     for check in next(iter(columns.values()), {}):
         print(f"| {check} | {' | '.join(column[check] for column in columns.values())} |")
