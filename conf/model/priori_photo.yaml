@@ -6,7 +6,7 @@ local: true # Else one curve serves the whole photo.
 denoise: true
 ceiling: 40.0 # The largest gain that it chooses by itself.
 texture: 0.15 # Smaller steps in brightness share one gain, so that they are not flattened.
-mix: # Kinds with no photos are left out; extra_data supplies brackets, night and noisy_crops.
+mix: # Kinds with no photos are left out; extra_data supplies brackets, nights and real noise.
   pairs: 0.21
   brackets: 0.33
   night: 0.12
@@ -15,8 +15,9 @@ mix: # Kinds with no photos are left out; extra_data supplies brackets, night an
   backlit: 0.08
   empty: 0.02
   pair_crops: 0.45
-  darkened_crops: 0.5
-  noisy_crops: 0.05
+  darkened_crops: 0.43
+  night_crops: 0.08
+  noisy_crops: 0.04
   surrounded: 0.12
   photos: 3
 retone: 0.25
@@ -35,7 +36,7 @@ recipes:
     steps: 40000
     batch_size: 16
     view: [96, 96]
-    lr: 2e-3
+    lr: 2.5e-3
     beta2: 0.99
     weight_decay: 0.02
     clip_norm: 1

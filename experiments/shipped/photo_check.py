@@ -122,7 +122,7 @@ def without(part: str, model: str) -> Enhancer:
     elif part == "texture":
         network.texture = 0
     else:
-        network.restorer = None
+        network.denoiser = None
     return enhancer
 
 

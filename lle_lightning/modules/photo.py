@@ -69,7 +69,7 @@ class PhotoModule(EnhancementModule):
             "contrast": Term(SSIMLoss(), contrast_weight, of="exposure"),
             "smoothness": Term(_roughness, smoothness_weight, of="gains"),
         }
-        if network.restorer is not None:
+        if network.denoiser is not None:
             terms["l1"], terms["ssim"] = Term(nn.L1Loss(), l1_weight), Term(SSIMLoss(), ssim_weight)
             terms["colour"] = Term(_colour_drift, colour_weight)
         self.set_losses(terms)
@@ -105,7 +105,7 @@ class PhotoModule(EnhancementModule):
             )
             greys = lifted.mean(dim=1, keepdim=True), target.mean(dim=1, keepdim=True)
             pairs = {"exposure": greys, "gains": (free, plan.gains.detach())}
-            if network.restorer is None:
+            if network.denoiser is None:
                 return pairs
             own = Plan(*(p[count - 1 :: count] if isinstance(p, Tensor) else p for p in plan))  # type: ignore[arg-type]
             factors, wanted = self._crop_targets(batch, own)

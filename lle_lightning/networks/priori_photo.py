@@ -9,9 +9,9 @@ from torch import Tensor
 
 from lle_lightning.networks.base import Network, Plan, Prediction, Renderer, Wish, pad, require
 from lle_lightning.networks.layers import gain_grid, restorer
+from lle_lightning.networks.layers.denoiser import Denoiser
 from lle_lightning.networks.layers.gain_grid import factor, look_up, paled, paleness, with_strength
 from lle_lightning.networks.layers.meter import Meter
-from lle_lightning.networks.layers.restorer import Restorer
 from lle_lightning.networks.layers.survey import Surround, Survey, sample, survey
 from lle_lightning.networks.layers.thumbnail import sides_of
 from lle_lightning.networks.layers.tone import solve_gain, tone
@@ -69,7 +69,7 @@ class PrioriPhoto(Network, name="priori_photo"):
         self.surround = Surround(black, white, slack)
         self.floats_per_pixel = width + 24
         self.meter = Meter(2 * width, levels, local, 2 * width * denoise)
-        self.restorer = Restorer(13, 12, (width, 2 * width, 3 * width)) if denoise else None
+        self.denoiser = Denoiser(width, floor, self.ceiling) if denoise else None
         self.span = math.log1p(1 / floor)
 
     def _level(self, values: Tensor) -> Tensor:
@@ -159,22 +159,10 @@ class PrioriPhoto(Network, name="priori_photo"):
         return factor(brightest, found * inside[0][:, None, :, None] * inside[1][:, None, None])
 
     def restore(self, lifted: Tensor, factors: Tensor, plan: Plan) -> Tensor:
-        """Remove the noise that `factors` brought out: none where they are 1, or all is black."""
-        if self.restorer is None:
+        if self.denoiser is None:
             return lifted
-        assert plan.colour is not None
-        blocks = F.pixel_unshuffle(lifted, 2)
-        gain = F.avg_pool2d(factors, 2).log()
-        inputs = torch.cat([4 * blocks - 2, gain.clamp(0.0, self.ceiling + 1) - 1], dim=1)
-        written = self.restorer(inputs.contiguous(memory_format=torch.channels_last), plan.style)
-        # A pixel shuffle, in the one copy that also leaves the channels-last layout.
-        change = written.unflatten(1, (3, 2, 2)).permute(0, 1, 4, 2, 5, 3).reshape(lifted.shape)
-        change = change.to(lifted.dtype)
-        change = change.mean(dim=1, keepdim=True).lerp(change, plan.colour)
-        signal = F.avg_pool2d(blocks.amax(dim=1, keepdim=True), self.stride // 2) / self.floor
-        signal = F.interpolate(signal.clamp_max(1), scale_factor=self.stride // 2, mode="bilinear")
-        share = F.interpolate(0.4 * signal, scale_factor=2) * (factors - 1).relu() / (factors + 6)
-        return torch.addcmul(lifted, change, share)
+        restored: Tensor = self.denoiser(lifted, factors, plan.style, plan.colour)
+        return restored
 
     def render_part(self, part: Tensor, plan: Plan, corner: Tensor, sides: Tensor) -> Tensor:
         """`corner` is the part's in the photo and `sides` the photo's: 1×2, in pixels."""

@@ -41,7 +41,7 @@ def test_a_sample_depends_on_its_number_alone_and_no_target_is_darker(samples):
 
 
 def test_a_crop_lies_where_its_origin_says(samples):
-    dataset = samples(darkened_crops=0, noisy_crops=0)
+    dataset = samples(darkened_crops=0, night_crops=0, noisy_crops=0)
     for sample in map(dataset.__getitem__, range(8)):
         top, left = (sample.origin / sample.pixel).round().int()
         whole = F.interpolate(sample.target[-1:], scale_factor=2, mode="bilinear")[0]
@@ -64,3 +64,17 @@ def test_a_dark_frame_aims_at_the_fusion_and_a_well_lit_one_at_itself():
         targets.towards_fusion(frames[0], fusion).mean(), fusion.mean(), 0.01
     )
     assert np.abs(targets.towards_fusion(frames[1], fusion) - frames[1]).mean() < 0.005
+
+
+def test_a_tinted_black_becomes_grey_and_dim_colours_stay():
+    night = np.full((64, 64, 3), (2, 0.5, 1.5), "f4") / 255
+    night[32:] = np.array([20, 8, 2]) / 255
+    target = targets.grey_blacks(night)
+    np.testing.assert_allclose(target[:20], night[:20].mean(), rtol=1e-4)
+    np.testing.assert_allclose(target[40:], night[40:], rtol=1e-4)
+
+
+def test_a_dim_original_is_no_target_and_a_bright_one_stays():
+    dull, bright = ((CAT / 255 * scale).astype("f4") for scale in (0.7, 1.1))
+    assert targets.well_exposed(dull).mean() == pytest.approx(targets.LEAST_MEAN, abs=0.02)
+    assert np.array_equal(targets.well_exposed(bright), bright)

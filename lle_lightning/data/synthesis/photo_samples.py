@@ -43,9 +43,11 @@ class PhotoMix(Strict):
     empty: NonNegativeFloat = 0.02
     """Noise with no picture in it, which stays dark."""
     pair_crops: NonNegativeFloat = 0.45
-    darkened_crops: NonNegativeFloat = 0.5
-    noisy_crops: NonNegativeFloat = 0.05
-    """For the denoiser: real pairs, good photos made dark and noisy, and real noise."""
+    darkened_crops: NonNegativeFloat = 0.43
+    night_crops: NonNegativeFloat = 0.08
+    noisy_crops: NonNegativeFloat = 0.04
+    """For the denoiser: real pairs; good photos made dark, and night photos, with added noise;
+    and real noise."""
     surrounded: float = Field(0.12, ge=0, le=1)
     """The share of photos that get a round frame, a bar or a timestamp."""
     photos: PositiveInt = 3
@@ -118,7 +120,7 @@ class PhotoSamples(Dataset[PhotoSample]):
             "darkened_crops": shelf.good + shelf.fused[::3],
             "noisy_crops": shelf.noisy,
             "brackets": shelf.frames,
-            "night": shelf.nights,
+            **dict.fromkeys(["night", "night_crops"], shelf.nights),
             "empty": [None],
         }
         self.kinds = [self._shares(crops) for crops in (False, True)]
@@ -165,7 +167,7 @@ class PhotoSamples(Dataset[PhotoSample]):
                 dark = hazards.backlight(target, rng)
         noisy = kind == "empty" or (kind != "untouched" and rng.random() < 0.3)
         seen = degrade.store(degrade.add_noise(dark, rng) if noisy else dark, rng, 0)
-        target = target[::2, ::2]
+        target = targets.well_exposed(target[::2, ::2]) if kind == "darkened" else target[::2, ::2]
         return [seen, dark[::2, ::2], target if kind == "empty" else targets.lift_shadows(target)]
 
     def _night(self, entry: Entry, stops: int, region: _Region) -> list[Picture]:
@@ -179,6 +181,7 @@ class PhotoSamples(Dataset[PhotoSample]):
         images = [self.shelf.picture(source)] if made else self.shelf.store[source.sample]
         # Large photos are softer than these, pixel for pixel.
         zoom = log_uniform(rng, 1, 3) if made and rng.random() < 0.4 else 1
+        zoom = 0.5 if kind == "night_crops" else zoom  # That halves their own noise.
         whole, size = np.array(images[0].shape[:2]), np.array(self.size) + _JPEG_BLOCK
         span = size / zoom / whole
         corner = np.floor(rng.random(2) * np.maximum(1 - span, 0) * whole) / whole
@@ -186,6 +189,11 @@ class PhotoSamples(Dataset[PhotoSample]):
         if kind == "pair_crops":
             photo = self._real(source, _WHOLE)
             crops[0] = degrade.store(crops[0], rng, 0.15)
+        elif kind == "night_crops":
+            stops = int(rng.integers(len(self.shelf.NIGHT_STOPS)))
+            photo = self._night(source, stops, _WHOLE)
+            night = np.minimum(crops[0] * self.shelf.NIGHT_STOPS[stops], 1)
+            crops = [hazards.spoil(night, rng), targets.grey_blacks(night)]
         else:
             good = View(crops[-1], _WHOLE.of(images[-1], (SEEN, SEEN), smooth=False))
             if made:
@@ -198,7 +206,8 @@ class PhotoSamples(Dataset[PhotoSample]):
                 scale = np.float32(log_uniform(rng, 0.25, 0.8))
                 dark = View(*(part * scale for part in good))
                 crops = [degrade.store(crops[0] * scale, rng, 0), dark.crop]
-            photo = [degrade.store(dark.small, rng, 0), dark.small[::2, ::2], good.small[::2, ::2]]
+            target = targets.well_exposed(good.small[::2, ::2])
+            photo = [degrade.store(dark.small, rng, 0), dark.small[::2, ::2], target]
         # JPEG's blocks lie anywhere in a photo that was cropped or turned.
         top, left = shift = rng.integers(_JPEG_BLOCK, size=2) * (rng.random() < 0.5)
         crops = [crop[top : top + self.size[0], left : left + self.size[1]] for crop in crops]

@@ -10,6 +10,7 @@ from lle_lightning.data.synthesis.degrade import Picture, brightest
 NIGHT_LEVEL = 0.46
 NIGHT_CEILING = 19.0
 SHADOW_GAIN = 2.0
+LEAST_MEAN = 0.47
 
 
 def _ramp(values: Picture | float, zero: float, one: float) -> Picture:
@@ -39,6 +40,23 @@ def lift_shadows(picture: Picture) -> Picture:
     return np.asarray(picture * (1 + (SHADOW_GAIN - 1) * _shade(lighting(picture)))[..., None])
 
 
+def well_exposed(picture: Picture) -> Picture:
+    """For a photo that was made dark: nothing in it tells that its original was dim too."""
+    gain, top = 1.0, brightest(picture)[..., None]
+    lifted = picture
+    for _ in range(2):
+        gain = min(max(gain * LEAST_MEAN / max(float(lifted.mean()), 1e-3), 1), SHADOW_GAIN)
+        lifted = picture * (gain / np.sqrt(1 + (gain**2 - 1) * top**2))
+    return lifted
+
+
+def grey_blacks(picture: Picture) -> Picture:
+    """Within a few levels of black, colour is the camera's own tint: a night sky is not maroon."""
+    signal = _ramp(brightest(cv2.GaussianBlur(picture, (0, 0), 2)), 2 / 255, 9 / 255)
+    grey = picture.mean(axis=2, keepdims=True)
+    return np.asarray(grey + signal[..., None] * (picture - grey))
+
+
 def fuse(frames: Sequence[Picture]) -> Picture:
     """Mertens' exposure fusion of one scene's frames, stretched to the full range."""
     threads = cv2.getNumThreads()
@@ -56,7 +74,7 @@ def towards_fusion(frame: Picture, fusion: Picture) -> Picture:
     """A dark frame becomes the fusion. In a well-lit one only deep shadows rise towards it."""
     light = lighting(frame)
     backlit = _ramp(light, 0.6, 0.2) * _ramp(shadow_level(frame), 0.26, 0.18)
-    share = np.maximum(_ramp(float(frame.mean()), 0.38, 0.28), np.maximum(backlit, _shade(light)))
+    share = np.maximum(_ramp(float(frame.mean()), 0.41, 0.3), np.maximum(backlit, _shade(light)))
     share *= _ramp(lighting(fusion) / light, 0.9, 1.1)  # Nothing is darkened.
     return np.asarray(frame + share[..., None] * (fusion - frame))
 
