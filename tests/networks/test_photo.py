@@ -12,6 +12,7 @@ from lle_lightning.analysis.runtime import macs
 from lle_lightning.metrics.pixel_scores import psnr
 from lle_lightning.networks import build_network
 from lle_lightning.networks.base import Wish
+from lle_lightning.networks.layers import denoiser
 from lle_lightning.networks.layers.gain_grid import factor, look_up
 
 FACE, CAT, COFFEE = (
@@ -39,7 +40,7 @@ def enhance():
 
 def test_it_is_the_default_and_has_a_third_of_priori_lites_work(enhance):
     assert enhance.card.network == "priori_photo"
-    assert macs(enhance.network) < 1.4e9
+    assert macs(enhance.network) < 1.3e9
 
 
 @pytest.mark.parametrize("wish", [{}, {"brightness": 0.45}, {"gamma": 2.5}])
@@ -209,3 +210,21 @@ def test_the_look_up_is_trilinear_and_the_curve_fixes_white():
     assert factor(torch.tensor([0.0, 1.0]), torch.tensor(3.0).log()).tolist() == pytest.approx(
         [3, 1]
     )
+
+
+def test_the_denoisers_blocks_are_a_pixel_shuffle():
+    image = torch.rand(2, 3, 8, 12)
+    blocks = denoiser._blocks(image)
+    assert torch.equal(blocks.flatten(1, 2), torch.nn.functional.pixel_unshuffle(image, 2))
+    assert torch.equal(denoiser._image(blocks), image)
+
+
+def test_the_denoisers_gates_remove_grain_unaided_and_only_where_it_was_lifted():
+    layer = denoiser.Denoiser(2, floor=0.02, ceiling=3)
+    layer.restorer.head.weight.data.zero_()
+    layer.restorer.head.bias.data[12:] = 9
+    noisy = 0.4 + 0.05 * torch.randn(1, 3, 64, 64, generator=torch.Generator().manual_seed(0))
+    factors = torch.ones(1, 1, 64, 64).index_fill(3, torch.arange(32), 8)
+    output = layer(noisy, factors, torch.zeros(1, 4), torch.ones(1, 1, 1, 1))
+    assert output[..., :32].std() < 0.01
+    assert torch.equal(output[..., 32:], noisy[..., 32:])
