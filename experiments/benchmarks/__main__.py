@@ -17,8 +17,8 @@ from lle_lightning.common.files import write_atomically
 from lle_lightning.common.terminal import errors_as_messages, say
 from lle_lightning.reporting.formats import markdown
 
-SUITES = ["default", "enhancer", "step", "epoch", "start", "large", "rates", "streams"]
-SUITES += ["evaluate", "quality"]
+SUITES = ["default", "enhancer", "step", "epoch", "start", "large", "rates", "page"]
+SUITES += ["streams", "growth", "evaluate", "quality"]
 AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
 """With these, torch works as on a processor without AVX-512 and bfloat16."""
 

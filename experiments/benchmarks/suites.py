@@ -23,6 +23,7 @@ PEERS = ["HVI-CIDNet", "Retinexformer"]
 FEW, MANY = 25, 200
 EPOCH_STEPS = 57
 """One pass over LOLv1 in batches of 8."""
+PIXEL_METRICS = "--metric=psnr", "--metric=ssim"
 LLE = Path(sys.executable).with_name("lle")
 COLUMNS = ["Case", "Contender", "Milliseconds", "Peak MB", "Time over the first's"]
 Rows = Iterator[list[Cell]]
@@ -149,6 +150,11 @@ class Suites:
             rows += _rows(case, {name: run(each) for name, each in commands.items()})
         return Table("rates", "lle enhance on large files, whole process, one call", COLUMNS, rows)
 
+    def page(self) -> Table:
+        elsewhere(material.write_photo, photo := self.scratch / "24MP.jpg", (6000, 4000))
+        steps = {step: partial(work, "on_the_page", photo, step) for step in ("slider", "download")}
+        return Table("page", "The page's server", COLUMNS, [*_rows("24 MP", race(steps))])
+
     def _per_item(self, case: str, few: Path, many: Path, bare: Contender) -> Rows:
         names = f"{FEW} items", f"{MANY} items"
         commands = dict(zip(names, map(self._enhance, (few, many)), strict=True))
@@ -171,15 +177,29 @@ class Suites:
         rows += self._per_item("Frames", clips[0], clips[1], frames)
         return Table("streams", "lle enhance on a folder and on video, 600×400", COLUMNS, rows)
 
+    def _pairs(self, name: str, count: int) -> tuple[Path, Path]:
+        dark, bright = (self.scratch / f"{name}-{side}{count}" for side in ("dark", "bright"))
+        material.write_folder(dark, count)
+        material.write_folder(bright, count, references=True)
+        return dark, bright
+
+    def growth(self) -> Table:
+        comparing, scoring = {}, {}
+        for count, size in (15, (1265, 949)), (150, SIZES[3]):
+            dark, bright = self._pairs("growth", count)
+            words = [f"A={dark}", "--reference", bright, "-o", self.scratch / f"compared{count}"]
+            comparing[f"{count} images"] = run([LLE, "compare", *words, *PIXEL_METRICS])
+            elsewhere(material.write_photo, photo := self.scratch / f"niqe{count}" / "a.png", size)
+            scoring[_label(size)] = run([LLE, "evaluate", photo.parent, "--metric=niqe"])
+        rows = [*_rows("lle compare", comparing), *_rows("NIQE", scoring)]
+        return Table("growth", "Ten times the work, whole process, one call", COLUMNS, rows)
+
     def evaluate(self) -> Table:
         rows: list[list[Cell]] = []
         for count in 15, 150:
-            dark, bright = (self.scratch / f"{side}{count}" for side in ("dark", "bright"))
-            material.write_folder(dark, count)
-            material.write_folder(bright, count, references=True)
-            metrics = "--metric=psnr", "--metric=ssim"
+            dark, bright = self._pairs("evaluate", count)
             commands: dict[str, Contender] = {
-                "ours": [LLE, "evaluate", dark, "--reference", bright, *metrics],
+                "ours": [LLE, "evaluate", dark, "--reference", bright, *PIXEL_METRICS],
                 "scikit-image": [sys.executable, "-m", f"{__package__}.scikit_image", dark, bright],
             }
             rows += _rows(f"{count} pairs", race(commands))

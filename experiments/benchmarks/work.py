@@ -14,6 +14,7 @@ from experiments.benchmarks.material import PIXELS, Size, mosaic, samples
 from experiments.benchmarks.timing import Action
 from lle_lightning.common.paths import DEFAULT_MODEL
 from lle_lightning.inference.enhancer import Enhancer
+from lle_lightning.inference.page.darkroom import Darkroom, Settings, Visit
 from lle_lightning.inference.precision import has_bfloat16
 from lle_lightning.media.images import read_image, read_pair, to_pixels, to_tensor
 from lle_lightning.metrics.pixel_scores import psnr
@@ -121,6 +122,14 @@ def training(overrides: Sequence[str], setting: Setting, size: Size, count: int)
         optimizer.step()
 
     return action
+
+
+def on_the_page(photo: Path, step: Literal["slider", "download"]) -> Action:
+    darkroom, visit = Darkroom(DEFAULT_MODEL, photo.parent), Visit()
+    settings = Settings(DEFAULT_MODEL, strength=1.2)
+    if step == "slider":
+        return lambda: darkroom.view(visit, photo, settings, whole=False).files[1]
+    return lambda: darkroom.develop(visit, [photo], settings).files[0]
 
 
 def bare_folder(folder: Path) -> Action:

@@ -6,7 +6,8 @@ from functools import partial
 import pytest
 import torch
 
-from experiments.benchmarks import timing, work
+from experiments.benchmarks import material, timing, work
+from lle_lightning.media.images import read_image, write_image
 from lle_lightning.metrics.pixel_scores import psnr
 from tests.fakes import tensors
 
@@ -58,3 +59,9 @@ def test_an_exported_network_is_a_contender(tmp_path):
     torch.onnx.export(program, f=tmp_path / "rival.onnx", verbose=False)
     for name in "rival.pt2", "rival.onnx":
         assert work.exported(tmp_path / name, SIZE, "clean")().max() == 5
+
+
+def test_the_pages_steps_write_a_brighter_picture(tmp_path):
+    write_image(photo := tmp_path / "a.png", dark := material.clean(SIZE))
+    for step in "slider", "download":
+        assert read_image(work.on_the_page(photo, step)()).mean() > dark.mean()
