@@ -1,5 +1,5 @@
 # @package _global_
-# Retrains the shipped priori_photo.safetensors.
+# The recipe and data of priori_photo.safetensors.
 defaults:
   - override /model: priori_photo
 

@@ -31,7 +31,7 @@ gamma: null # A factor on the image's mean; by default the network chooses the e
 brightness: null # Or the mean to aim at.
 
 recipes:
-  paper: &full # The shipped weights' recipe.
+  paper: &full # docs/models.md says how the shipped weights were trained.
     width: 16
     steps: 40000
     batch_size: 16

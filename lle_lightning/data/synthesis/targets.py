@@ -52,7 +52,8 @@ def well_exposed(picture: Picture) -> Picture:
 
 def grey_blacks(picture: Picture) -> Picture:
     """Within a few levels of black, colour is the camera's own tint: a night sky is not maroon."""
-    signal = _ramp(brightest(cv2.GaussianBlur(picture, (0, 0), 2)), 2 / 255, 9 / 255)
+    smooth = np.asarray(cv2.GaussianBlur(picture, (0, 0), 2), np.float32)
+    signal = _ramp(brightest(smooth), 2 / 255, 9 / 255)
     grey = picture.mean(axis=2, keepdims=True)
     return np.asarray(grey + signal[..., None] * (picture - grey))
 
