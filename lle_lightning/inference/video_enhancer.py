@@ -85,18 +85,19 @@ class VideoEnhancer:
 
     def _enhance(self, frame: NDArray[Any], elapsed: float) -> NDArray[Any]:
         """H×W×C float32, with or without alpha."""
-        cells = cells_of(small := small_copy(_colours(frame)))
+        colours = _colours(frame)
+        cells = cells_of(small := small_copy(colours))
         if is_black(cells):  # It says nothing of the exposure, which stays as it is.
             self._was_black = True
             return self._render(frame, 0, 0, afresh=False)
         was_black, self._was_black = self._was_black, False
         if self._cuts(cells):
-            self._shot = Shot(_colours(frame), cells)
+            self._shot = Shot(colours, cells)
             # A fresh start would erase a fade from black; only the next frame tells if it is one.
             self._emerging = was_black and not self._wish["gamma"]
             afresh = not self._emerging
         else:
-            steadied = self._shot.steady(_colours(frame), small, cells, elapsed)
+            steadied = self._shot.steady(colours, small, cells, elapsed)
             count = 3 if frame.shape[2] >= 3 else 1
             whole = frame.shape[2] == 3
             frame = steadied if whole else np.dstack([steadied[..., :count], frame[..., count:]])

@@ -17,6 +17,12 @@ def _ramp(values: Picture | float, zero: float, one: float) -> Picture:
     return np.asarray(np.clip((values - zero) / (one - zero), 0, 1), np.float32)
 
 
+def _exposed(picture: Picture, gain: Picture | float, knee: int) -> Picture:
+    """One gain for the three channels, which fades towards white; later for a higher `knee`."""
+    shoulder = np.sqrt(1 + (gain**2 - 1) * brightest(picture) ** knee)
+    return np.asarray(picture * (gain / shoulder)[..., None])
+
+
 def lighting(picture: Picture) -> Picture:
     """H×W: the brightest channel without its texture, and with its edges."""
     logs = np.log(brightest(picture) + 0.02)
@@ -42,11 +48,10 @@ def lift_shadows(picture: Picture) -> Picture:
 
 def well_exposed(picture: Picture) -> Picture:
     """For a photo that was made dark: nothing in it tells that its original was dim too."""
-    gain, top = 1.0, brightest(picture)[..., None]
-    lifted = picture
+    gain, lifted = 1.0, picture
     for _ in range(2):
         gain = min(max(gain * LEAST_MEAN / max(float(lifted.mean()), 1e-3), 1), SHADOW_GAIN)
-        lifted = picture * (gain / np.sqrt(1 + (gain**2 - 1) * top**2))
+        lifted = _exposed(picture, gain, knee=2)
     return lifted
 
 
@@ -86,5 +91,4 @@ def lift_night(picture: Picture) -> Picture:
     around = cv2.GaussianBlur(np.sqrt(light), (0, 0), max(light.shape) / 14) ** 2
     gain = (NIGHT_LEVEL / (around + 0.008)).clip(1, NIGHT_CEILING)
     gain = 1 + (gain - 1) / (1 + (light * np.sqrt(gain) / 0.25) ** 1.7)
-    shoulder = np.sqrt(1 + (gain**2 - 1) * brightest(picture) ** 4)
-    return np.asarray(picture * (gain / shoulder)[..., None])
+    return _exposed(picture, gain, knee=4)
