@@ -7,18 +7,20 @@ denoise: true
 ceiling: 40.0 # The largest gain that it chooses by itself.
 texture: 0.15 # Smaller steps in brightness share one gain, so that they are not flattened.
 mix: # Kinds with no photos are left out; extra_data supplies brackets, nights and real noise.
-  pairs: 0.21
-  brackets: 0.33
-  night: 0.12
-  untouched: 0.14
-  darkened: 0.1
-  backlit: 0.08
+  pairs: 0.18
+  brackets: 0.35
+  night: 0.09
+  untouched: 0.11
+  darkened: 0.08
+  backlit: 0.11
+  lamplit: 0.06
   empty: 0.02
   pair_crops: 0.45
   darkened_crops: 0.43
   night_crops: 0.08
   noisy_crops: 0.04
   surrounded: 0.12
+  coloured: 0.06
   photos: 3
 retone: 0.25
 l1_weight: 1

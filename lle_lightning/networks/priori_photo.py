@@ -18,6 +18,8 @@ from lle_lightning.networks.layers.tone import solve_gain, tone
 from lle_lightning.networks.layers.tuning import is_plain
 
 REHEARSALS = 3
+FALL = 0.7
+"""The share of the steepest fall that gains may have, which leaves every tone some contrast."""
 
 
 def _at_strength(plan: Plan, strength: float) -> Plan:
@@ -71,6 +73,7 @@ class PrioriPhoto(Network, name="priori_photo"):
         self.meter = Meter(2 * width, levels, local, 2 * width * denoise)
         self.denoiser = Denoiser(width, floor, self.ceiling) if denoise else None
         self.span = math.log1p(1 / floor)
+        self.falls = [FALL * fall for fall in gain_grid.steepest_falls(levels, floor)]
 
     def _level(self, values: Tensor) -> Tensor:
         return torch.log(values / self.floor + 1) / self.span
@@ -88,7 +91,7 @@ class PrioriPhoto(Network, name="priori_photo"):
     def _bounded(self, gains: Tensor) -> Tensor:
         """No gain darkens, exceeds the ceiling, or falls so fast that tones would swap places."""
         levels = gains.shape[1]
-        slope = 0.7 * self.span / (levels - 1) * torch.arange(levels).to(gains)[:, None, None]
+        slope = gains.new_tensor(self.falls)[:, None, None]
         rising = [*(gains + slope).split(1, dim=1)]
         for level in range(1, levels):
             rising[level] = rising[level].maximum(rising[level - 1])

@@ -29,17 +29,19 @@ _JPEG_BLOCK = 8
 class PhotoMix(Strict):
     """The weights of the kinds of sample. A kind with no photos is left out."""
 
-    pairs: NonNegativeFloat = 0.21
+    pairs: NonNegativeFloat = 0.18
     """Real dark photos against their references."""
-    brackets: NonNegativeFloat = 0.33
+    brackets: NonNegativeFloat = 0.35
     """Frames of an exposure bracket against its fusion."""
-    night: NonNegativeFloat = 0.12
+    night: NonNegativeFloat = 0.09
     """Night photos against `targets.lift_night`."""
-    untouched: NonNegativeFloat = 0.14
+    untouched: NonNegativeFloat = 0.11
     """Good photos against themselves, with their shadows a little lifted."""
-    darkened: NonNegativeFloat = 0.1
-    backlit: NonNegativeFloat = 0.08
+    darkened: NonNegativeFloat = 0.08
+    backlit: NonNegativeFloat = 0.11
     """Good photos made dark, all over or but for their bright parts."""
+    lamplit: NonNegativeFloat = 0.06
+    """Good photos made into night scenes, against `targets.lift_lamplit`."""
     empty: NonNegativeFloat = 0.02
     """Noise with no picture in it, which stays dark."""
     pair_crops: NonNegativeFloat = 0.45
@@ -50,6 +52,8 @@ class PhotoMix(Strict):
     and real noise."""
     surrounded: float = Field(0.12, ge=0, le=1)
     """The share of photos that get a round frame, a bar or a timestamp."""
+    coloured: float = Field(0.06, ge=0, le=1)
+    """The share of pairs and frames that are shown in the light of one coloured lamp."""
     photos: PositiveInt = 3
     """Whole photos for each crop."""
 
@@ -114,9 +118,10 @@ class PhotoSamples(Dataset[PhotoSample]):
     ) -> None:
         self.shelf = shelf = Shelf(entries, store)
         self.mix, self.size, self.seed = mix, size, seed
+        good = shelf.good + shelf.fused
         self.pools: dict[str, Sequence[Any]] = {
             **dict.fromkeys(["pairs", "pair_crops"], shelf.pairs),
-            **dict.fromkeys(["untouched", "darkened", "backlit"], shelf.good + shelf.fused),
+            **dict.fromkeys(["untouched", "darkened", "backlit", "lamplit"], good),
             "darkened_crops": shelf.good + shelf.fused[::3],
             "noisy_crops": shelf.noisy,
             "brackets": shelf.frames,
@@ -155,7 +160,11 @@ class PhotoSamples(Dataset[PhotoSample]):
                 return self._night(entry, int(stops), _framing(rng))
             lit = kind == "brackets" and source.mean > 0.25
             scale = 1 if lit else log_uniform(rng, 0.75, 1.15) * degrade.cast(rng, 0.04)
-            return self._real(source, _framing(rng), scale)
+            pictures = self._real(source, _framing(rng), scale)
+            if rng.random() < self.mix.coloured:
+                colour = hazards.lamp_colour(rng)
+                return [picture * colour for picture in pictures]
+            return pictures
         if kind == "empty":
             target = dark = hazards.nothing(SEEN, rng)
         else:
@@ -165,10 +174,15 @@ class PhotoSamples(Dataset[PhotoSample]):
                 dark = hazards.underexpose(View(target[:1], target), rng).small
             elif kind == "backlit":
                 dark = hazards.backlight(target, rng)
+            elif kind == "lamplit":
+                dark, sky = hazards.nightfall(target, rng)
         noisy = kind == "empty" or (kind != "untouched" and rng.random() < 0.3)
         seen = degrade.store(degrade.add_noise(dark, rng) if noisy else dark, rng, 0)
-        target = targets.well_exposed(target[::2, ::2]) if kind == "darkened" else target[::2, ::2]
-        return [seen, dark[::2, ::2], target if kind == "empty" else targets.lift_shadows(target)]
+        dark, target = dark[::2, ::2], target[::2, ::2]
+        if kind == "lamplit":
+            return [seen, dark, targets.lift_lamplit(dark, sky[::2, ::2])]
+        target = targets.well_exposed(target) if kind == "darkened" else target
+        return [seen, dark, target if kind == "empty" else targets.lift_shadows(target)]
 
     def _night(self, entry: Entry, stops: int, region: _Region) -> list[Picture]:
         seen, dark, _ = self._real(entry, region, self.shelf.NIGHT_STOPS[stops])

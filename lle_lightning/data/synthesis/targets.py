@@ -9,8 +9,11 @@ from lle_lightning.data.synthesis.degrade import Picture, brightest
 
 NIGHT_LEVEL = 0.46
 NIGHT_CEILING = 19.0
+LAMPLIT_GAIN = 1.5
+SKY_GAIN = 1.3
 SHADOW_GAIN = 2.0
-LEAST_MEAN = 0.47
+LEAST_LEVEL = 0.54
+"""Of the brightest channel, since a scene in red light is well exposed at a low grey."""
 
 
 def _ramp(values: Picture | float, zero: float, one: float) -> Picture:
@@ -50,7 +53,8 @@ def well_exposed(picture: Picture) -> Picture:
     """For a photo that was made dark: nothing in it tells that its original was dim too."""
     gain, lifted = 1.0, picture
     for _ in range(2):
-        gain = min(max(gain * LEAST_MEAN / max(float(lifted.mean()), 1e-3), 1), SHADOW_GAIN)
+        level = max(float(brightest(lifted).mean()), 1e-3)
+        gain = min(max(gain * LEAST_LEVEL / level, 1), SHADOW_GAIN)
         lifted = _exposed(picture, gain, knee=2)
     return lifted
 
@@ -92,3 +96,13 @@ def lift_night(picture: Picture) -> Picture:
     gain = (NIGHT_LEVEL / (around + 0.008)).clip(1, NIGHT_CEILING)
     gain = 1 + (gain - 1) / (1 + (light * np.sqrt(gain) / 0.25) ** 1.7)
     return _exposed(picture, gain, knee=4)
+
+
+def lift_lamplit(picture: Picture, sky: Picture) -> Picture:
+    """As `lift_night`, but an empty `sky` stays dark.
+
+    The rest is lifted further, since a dark room with a bright window looks much the same.
+    """
+    ground = lift_night(picture)
+    ground = _exposed(ground, 1 + (LAMPLIT_GAIN - 1) * _ramp(lighting(picture), 0.4, 0.1), knee=2)
+    return np.asarray(ground + sky * (_exposed(picture, SKY_GAIN, knee=1) - ground))

@@ -1,5 +1,8 @@
 """A grid of log gains by place and brightness, as in HDRNet, and the curve that applies them."""
 
+import math
+from itertools import pairwise
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -19,6 +22,21 @@ def factor(brightest: Tensor, log_gain: Tensor) -> Tensor:
     """
     square = brightest * brightest
     return torch.rsqrt(torch.addcmul(square, 1 - square, torch.exp(-2 * log_gain)))
+
+
+def steepest_falls(levels: int, floor: float) -> list[float]:
+    """For each level, how far the log gain may have fallen since black with tones still in order.
+
+    Levels are even steps of log(m + `floor`). `factor` multiplies m / √(1 − m²) by g, so log g
+    may fall as fast as the log of that rises, which is slowest in the mid-tones.
+    """
+    step = math.log1p(1 / floor) / (levels - 1)
+    values = [floor * math.expm1(step * level) for level in range(levels)]
+    falls = [0.0]
+    for low, high in pairwise(values):
+        m = min(max((floor / 2) ** (1 / 3), low), high)
+        falls.append(falls[-1] + step * (m + floor) / (m * (1 - m * m)))
+    return falls
 
 
 def interpolation(places: Tensor, cells: int) -> Tensor:
