@@ -1,2 +1,2 @@
 # @package _global_
-model: { mix: { night: 0, night_crops: 0 } }
+model: { mix: { night: 0, night_crops: 0, lamplit: 0 } }

@@ -12,6 +12,7 @@ NIGHT_CEILING = 19.0
 LAMPLIT_GAIN = 1.5
 SKY_GAIN = 1.3
 SHADOW_GAIN = 2.0
+BACKDROP = 0.65
 LEAST_LEVEL = 0.54
 """Of the brightest channel, since a scene in red light is well exposed at a low grey."""
 
@@ -40,6 +41,8 @@ def shadow_level(picture: Picture) -> float:
 
 def _shade(light: Picture) -> Picture:
     """From 0 to 1, for dark areas of some size. Thin dark details are texture, and get 0."""
+    # Before a bright sky or a window, even a mid-tone is in the shade.
+    light = light * min(1, BACKDROP / float(np.quantile(light[::4, ::4], 0.8)))
     area = cv2.GaussianBlur(_ramp(light, 0.34, 0.22), (0, 0), max(light.shape) / 28)
     return _ramp(np.asarray(area), 0.3, 0.65) * _ramp(light, 0.55, 0.1)
 
