@@ -35,15 +35,15 @@ brightness: null # Or the mean to aim at.
 recipes:
   paper: &full # docs/models.md says how the shipped weights were trained.
     width: 16
-    steps: 40000
+    steps: 33000
     batch_size: 16
     view: [96, 96]
     lr: 2.5e-3
     beta2: 0.99
     weight_decay: 0.02
     clip_norm: 1
-    rounds: 40
-    validate_every: 10
+    rounds: 33
+    validate_every: 11
   cpu:
     <<: *full
     steps: 3000
