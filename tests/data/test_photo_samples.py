@@ -7,7 +7,7 @@ import torch.nn.functional as F
 
 from lle_lightning.data.sources.pairing import pair
 from lle_lightning.data.store import Store
-from lle_lightning.data.synthesis import targets
+from lle_lightning.data.synthesis import hazards, targets
 from lle_lightning.data.synthesis.photo_samples import PhotoMix
 from lle_lightning.media.images import write_image
 from tests.fakes import dim, write_layout
@@ -76,5 +76,41 @@ def test_a_tinted_black_becomes_grey_and_dim_colours_stay():
 
 def test_a_dim_original_is_no_target_and_a_bright_one_stays():
     dull, bright = ((CAT / 255 * scale).astype("f4") for scale in (0.7, 1.1))
-    assert targets.well_exposed(dull).mean() == pytest.approx(targets.LEAST_MEAN, abs=0.02)
-    assert np.array_equal(targets.well_exposed(bright), bright)
+    level = targets.well_exposed(dull).max(axis=2).mean()
+    assert level == pytest.approx(targets.LEAST_LEVEL, abs=0.02)
+    for picture in bright, bright * np.float32([1, 0.1, 0.1]):
+        assert np.array_equal(targets.well_exposed(picture), picture)
+
+
+def test_a_mid_tone_is_shade_before_a_bright_sky_alone():
+    dull, backlit = np.full((2, 64, 64, 3), 0.35, "f4")
+    backlit[:24] = 0.98
+    assert np.array_equal(targets.lift_shadows(dull), dull)
+    gain = targets.lift_shadows(backlit) / backlit
+    assert gain[40:].min() > 1.5
+    assert gain[:20].max() == 1
+
+
+def test_a_made_night_is_dark_and_its_target_lifts_the_ground_but_not_the_sky():
+    day, gains = (CAT[:, :128] / 255).astype("f4"), {"sky": [], "ground": []}
+    for seed in range(20):
+        night, sky = hazards.nightfall(day, np.random.default_rng(seed))
+        assert night.mean() < 0.7 * day.mean() < night.max()
+        gain = targets.lift_lamplit(night, sky) / night.clip(1e-6)
+        gains["sky"] += [*gain[sky[..., 0] == 1].flat]
+        gains["ground"] += [*gain[(sky[..., 0] == 0) & (night.max(axis=2) < 0.1)].flat]
+    assert max(gains["sky"]) == pytest.approx(targets.SKY_GAIN, abs=0.01)
+    assert np.median(gains["ground"]) > 5
+
+
+def test_coloured_light_tints_a_pair_and_its_target_alike(samples):
+    kinds = "brackets", "night", "untouched", "darkened", "backlit", "lamplit", "empty"
+    plain, tinted = (
+        samples(**dict.fromkeys(kinds, 0), surrounded=0, coloured=share)[0] for share in (0, 1)
+    )
+    dark, target = (
+        getattr(tinted, part)[0].mean(dim=(1, 2)) / getattr(plain, part)[0].mean(dim=(1, 2))
+        for part in ("dark", "target")
+    )
+    torch.testing.assert_close(dark, target)
+    assert dark.min() < 0.9 < dark.max()
