@@ -13,7 +13,7 @@ from lle_lightning.metrics.pixel_scores import psnr
 from lle_lightning.networks import build_network
 from lle_lightning.networks.base import Wish
 from lle_lightning.networks.layers import denoiser
-from lle_lightning.networks.layers.gain_grid import factor, look_up
+from lle_lightning.networks.layers.gain_grid import factor, look_up, steepest_falls
 
 FACE, CAT, COFFEE = (
     cv2.resize(photo(), size, interpolation=cv2.INTER_AREA)
@@ -174,6 +174,13 @@ def test_brightness_gamma_and_priors_are_met(enhance, photo):
     assert psnr(enhance(photo, prior=enhance.prior_for(photo)), enhance(photo)) > 45
 
 
+def test_a_photo_with_a_blown_sky_reaches_a_low_brightness(enhance):
+    photo = CAT.copy()
+    photo[:130, 20:] = 255
+    photo[:130:16] = 200
+    assert enhance(photo, brightness=0.25).mean() / 255 == pytest.approx(0.25, abs=0.03)
+
+
 def test_a_large_copy_gets_the_same_exposure(enhance):
     small = underexposed(COFFEE, noise=0.5)
     large = cv2.resize(small, (1500, 1000), interpolation=cv2.INTER_CUBIC)
@@ -219,6 +226,19 @@ def test_the_look_up_is_trilinear_and_the_curve_fixes_white():
     assert factor(torch.tensor([0.0, 1.0]), torch.tensor(3.0).log()).tolist() == pytest.approx(
         [3, 1]
     )
+
+
+@pytest.mark.parametrize(("levels", "floor"), [(12, 0.02), (5, 0.1), (32, 0.005)])
+def test_gains_may_fall_as_fast_as_keeps_tones_in_order_and_no_faster(levels, floor):
+    values, falls = np.linspace(0, 1, 2000), np.array(steepest_falls(levels, floor))
+    level = np.log1p(values / floor) / np.log1p(1 / floor)
+    fallen = np.interp(level, np.linspace(0, 1, levels), falls)
+
+    def steps(share):
+        log_gain = torch.tensor(share * (falls[-1] - fallen))
+        return np.diff(values * factor(torch.tensor(values), log_gain).numpy())
+
+    assert steps(1.05).min() < 0 < steps(0.99).min()
 
 
 def test_the_denoisers_blocks_are_a_pixel_shuffle():

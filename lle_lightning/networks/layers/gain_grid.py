@@ -18,10 +18,11 @@ def factor(brightest: Tensor, log_gain: Tensor) -> Tensor:
     """g / √(1 + (g² − 1)m²) for a pixel whose brightest channel is m.
 
     Multiplying all three channels by it keeps hue, has slope g at black, and fixes white, so
-    nothing clips. It is straighter than `tone`, and so flattens mid-tones less.
+    nothing clips. It is straighter than `tone`, and so flattens mid-tones less. Below g = ½
+    white dims too, or a photo with a blown sky could not be made dark.
     """
-    square = brightest * brightest
-    return torch.rsqrt(torch.addcmul(square, 1 - square, torch.exp(-2 * log_gain)))
+    square, inverse = brightest * brightest, torch.exp(-2 * log_gain)
+    return torch.rsqrt(torch.addcmul(square, 1 - square, inverse).maximum(inverse / 4))
 
 
 def steepest_falls(levels: int, floor: float) -> list[float]:
