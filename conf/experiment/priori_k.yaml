@@ -9,7 +9,7 @@ study:
   name: priori_k
   title: "Priori DCE, Figure 9: curve steps"
   figure: k
-  metrics: [psnr, ssim, niqe]
+  metrics: [psnr, ssim, niqe, lpips_vgg]
   rows:
     - { label: k = 1, where: model.k=1 }
     - { label: k = 3, where: model.k=3 }

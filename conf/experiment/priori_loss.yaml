@@ -10,7 +10,7 @@ study:
   name: priori_loss
   title: "Priori DCE, Table 1: loss strategy"
   published: [priori_dce, Table 1]
-  metrics: [psnr, ssim, niqe, niqe_matlab]
+  metrics: [psnr, ssim, niqe, niqe_matlab, lpips_vgg]
   rows:
     - { label: MSE, where: model.loss=mse }
     - { label: MSE + SSIM, where: model.loss=mse_ssim }

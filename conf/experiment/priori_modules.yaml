@@ -10,7 +10,7 @@ study:
   name: priori_modules
   title: "Priori DCE, Table 2: modules"
   published: [priori_dce, Table 2]
-  metrics: [psnr, ssim, niqe, niqe_matlab]
+  metrics: [psnr, ssim, niqe, niqe_matlab, lpips_vgg]
   rows:
     - { label: Baseline, where: variant=baseline }
     - { label: Prior, where: variant=prior }

@@ -10,7 +10,7 @@ study:
   title: "Priori DCE, Table 3: paired sets"
   published: [priori_dce, Table 3]
   uses: [inputs, zero_dce_sets]
-  metrics: [psnr, ssim, niqe, niqe_matlab]
+  metrics: [psnr, ssim, niqe, niqe_matlab, lpips_vgg]
   rows:
     - { label: Low, where: experiment=inputs, side: dark }
     - { label: Reference, where: experiment=inputs, side: reference }

@@ -12,7 +12,7 @@ hydra:
 study:
   name: shipped_lite_parts
   title: What each part of priori_lite gives
-  metrics: [psnr, ssim]
+  metrics: [psnr, ssim, lpips_vgg]
   rows:
     - { label: Full model, where: variant=full }
     - { label: No residual, where: variant=no_residual }

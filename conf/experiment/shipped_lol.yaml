@@ -12,7 +12,7 @@ study:
   name: shipped_lol
   title: The shipped weights on LOLv1
   shipped: true
-  metrics: [psnr, ssim, niqe, lpips]
+  metrics: [psnr, ssim, niqe, lpips, lpips_vgg]
   rows:
     - { label: zero_dce, where: weights=zero_dce }
     - { label: zlen, where: weights=zlen }

@@ -9,7 +9,7 @@ study:
   name: zlen_choices
   title: "ZLEN: how much is owed to the choices that the paper leaves open"
   uses: [zlen_lol]
-  metrics: [psnr, ssim]
+  metrics: [psnr, ssim, lpips_vgg]
   rows:
     - { label: Zero-DCE, where: model=zero_dce }
     - { label: ZLEN without our choices, where: variant=zlen_literal }

@@ -9,7 +9,7 @@ hydra:
 study:
   name: zlen_dropout
   title: "ZLEN, section 3.3.3: dropout placement"
-  metrics: [psnr, ssim, lpips]
+  metrics: [psnr, ssim, lpips, lpips_vgg]
   rows:
     - { label: None, where: "model.dropout=[]" }
     - { label: Fifth, where: "model.dropout=[5]" }

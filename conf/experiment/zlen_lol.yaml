@@ -9,7 +9,7 @@ study:
   name: zlen_lol
   title: "ZLEN, Table 1: LOLv1"
   published: [zlen, Table 1]
-  metrics: [psnr, ssim, lpips]
+  metrics: [psnr, ssim, lpips, lpips_vgg]
   rows:
     - { label: Gain (untrained), where: model=gain }
     - { label: CLAHE (untrained), where: model=clahe }

@@ -10,7 +10,7 @@ study:
   name: zlen_modules
   title: "ZLEN, Table 4: modules"
   published: [zlen, Table 4]
-  metrics: [psnr, ssim, lpips]
+  metrics: [psnr, ssim, lpips, lpips_vgg]
   rows:
     - { label: No fusion, where: variant=no_fusion }
     - { label: No noise loss, where: variant=no_noise_loss }

@@ -11,7 +11,7 @@ hydra:
 study:
   name: zlen_readings
   title: "ZLEN: other readings of Eq. 5, 6 and 9, on validation scenes"
-  metrics: [psnr, ssim]
+  metrics: [psnr, ssim, lpips_vgg]
   rows:
     - { label: Our reading, where: variant=full }
     - { label: No fusion, where: variant=no_fusion }

@@ -50,8 +50,7 @@ def evaluate(
     if per_image and per_image.suffix.lower() != ".csv":
         raise UserError(f"--per-image names a .csv file, unlike {per_image}.")
     names = usable_metrics(metric or [], bool(reference), bool(inputs))
-    if not metric:  # Its weights are a download of 550 MB, and it is slow on a CPU.
-        names = [name for name in names if name != "lpips_vgg"]
+    names = [name for name in names if metric or not METRICS[name].costly]
     if cases := find_cases(inputs, reference):
         files = find_outputs(folder, [case.name for case in cases], pattern)
     elif pattern or fit:

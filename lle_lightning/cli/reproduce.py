@@ -10,6 +10,7 @@ from lle_lightning.common.terminal import say
 from lle_lightning.data.sources.download import find_or_download
 from lle_lightning.data.sources.layouts import find
 from lle_lightning.data.sources.pairing import natural_order
+from lle_lightning.metrics.names import METRICS
 from lle_lightning.metrics.scorer import Scorer
 from lle_lightning.reporting.bundle import write_bundle
 from lle_lightning.reporting.findings import Findings
@@ -69,6 +70,10 @@ def reproduce_tables(
         raise UserError(f"The studies set {min(clash)} themselves; see lle reproduce --help.")
     common = [f"budget={budget}", *overrides]
     default = compose_job(common)
+    columns = [name for study in studies for name in study.metrics if name in METRICS]
+    if "metrics" not in typed_keys(overrides) and set(columns).difference(default.metrics):
+        common.append(f"metrics=[{','.join(dict.fromkeys([*default.metrics, *columns]))}]")
+        default = compose_job(common)
     scorer = Scorer(default.metrics)
     print_unavailable(scorer.unavailable)
 

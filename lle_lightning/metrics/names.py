@@ -41,6 +41,8 @@ class Metric(NamedTuple):
     needs_dark: bool = False
     variant: str = ""
     """For a title that leaves it open."""
+    costly: bool = False
+    """It needs a large download, and is slow on a CPU."""
 
     @property
     def heading(self) -> str:
@@ -60,7 +62,7 @@ METRICS = {
     "niqe_matlab": Metric("NIQE (MATLAB)", False, False, 3, 96),
     "pi": Metric("PI", False, False, 3, 104),
     "ssim_grey": Metric("SSIM (grey)", True, True, 3, 11),
-    "lpips_vgg": Metric("LPIPS (VGG)", True, False, 3, 16),
+    "lpips_vgg": Metric("LPIPS (VGG)", True, False, 3, 16, costly=True),
     "ciede2000": Metric("CIEDE2000", True, False, 2, 1),
     "loe": Metric("LOE (50 px)", False, False, 1, 1, needs_dark=True),
 }

@@ -85,6 +85,7 @@ def test_cells_are_the_runs_scores_or_say_why_not(done):
     assert rows[0]["PSNR, published"] == "25.015"
     assert rows[2]["PSNR, ours"] == "not run: LOLv2-Real is not in the data folder"
     assert rows[0]["NIQE (MATLAB), ours"].startswith("not run: NIQE (MATLAB): niqe_matlab_params")
+    assert rows[0]["LPIPS (VGG), ours"].startswith("not run: LPIPS (VGG): vgg16")
     assert "the paper's has 10" in read_csv(out / "csv" / "zlen_pi_blind.csv")[2]["Data"]
 
 
