@@ -38,7 +38,8 @@ def selectable(image: Tensor) -> Tensor:
 
 def spread(count: int, length: int | Tensor, device: torch.device) -> Tensor:
     """The positions at the centres of `count` equal parts of `length`."""
-    return (2 * torch.arange(count, device=device) + 1) * length // (2 * count)
+    # In floats: the compiler repeats the division for every pixel, and in integers that is slow.
+    return ((torch.arange(count, device=device) + 0.5) * length / count).long()
 
 
 def pick(photo: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
