@@ -135,7 +135,6 @@ def test_a_night_scene_is_lifted_and_its_lights_keep_their_hue(enhance):
     assert looks.lit_parts(night, bright)[1] < 3
 
 
-@pytest.mark.xfail(strict=True, reason="a known failure of the shipped weights: docs/models.md")
 def test_a_night_scene_keeps_its_sky_dark_and_its_lights_from_white(enhance):
     bright = enhance(night := night_with_a_lit_window())
     near_white, _, contrast = looks.lit_parts(night, bright)
