@@ -203,11 +203,13 @@ def test_frames_need_no_video_library():
 
 
 @pytest.mark.parametrize("transfer", [PQ, HLG])
-def test_hdr_looks_as_the_same_scene_does_in_sdr(tmp_path, transfer):
+@pytest.mark.parametrize("lamp", [False, True])
+def test_hdr_looks_as_the_same_scene_does_in_sdr_and_keeps_its_lamps(tmp_path, transfer, lamp):
     hdr, model = Hdr(transfer), Enhancer.load("priori_photo")
     sdr = write_clip(tmp_path / "sdr.mp4", [dark(0, (64, 64))] * 2, pixels="yuv444p")
     light = np.float32(pixels_of(sdr)[0] / 255) ** 2.4
-    light[:4, :4] = 4
+    if lamp:  # That makes it another scene, which the model exposes otherwise.
+        light[:4, :4] = 4
     tags = {"colorspace": 9, "color_trc": transfer, "pix_fmt": "yuv444p10le"}
     with av.open(tmp_path / "hdr.mp4", "w") as file:
         video = file.add_stream("libx264", 25, {"crf": "1"}, width=64, height=64, **tags)
@@ -221,5 +223,7 @@ def test_hdr_looks_as_the_same_scene_does_in_sdr(tmp_path, transfer):
         pixels_of(tmp_path / "sdr.mkv")[0],
         hdr.light(pixels_of(tmp_path / "hdr.mkv")[0]),
     )
-    assert np.abs(result[8:] ** (1 / 2.4) * 255 - wanted[8:]).mean() < 0.08 * wanted.mean()
-    assert result[:2, :2].mean() == pytest.approx(4, rel=0.1)
+    if lamp:
+        assert result[:2, :2].mean() == pytest.approx(4, rel=0.1)
+    else:
+        assert np.abs(result ** (1 / 2.4) * 255 - wanted).mean() < 0.05 * wanted.mean()
