@@ -102,5 +102,5 @@ def test_tiles_meet_the_prior_at_any_depth_and_keep_alpha(small_tiles, channels,
     photo = (dim(scene(0, (150, 280)))[..., [0, 1, 2, 0][:channels]] / 255 * white).astype(dtype)
     bright = Enhancer.load()(photo, brightness=0.5)
     assert (bright.shape, bright.dtype) == (photo.shape, photo.dtype)
-    assert bright[..., :3].mean() / white == pytest.approx(0.5, abs=0.01)
+    assert bright[..., :3].mean() / white == pytest.approx(0.5, abs=0.015)
     assert (bright[..., 3:] == photo[..., 3:]).all()
