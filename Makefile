@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BUDGET ?= paper
 SEEDS ?= 1
 JOBS ?= 1
@@ -12,7 +12,6 @@ INSTALLED := .venv/.installed
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml
-	$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "Python 3.11 to 3.13 is needed: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -e '.[iqa,raw,cluster,sweep,tensorboard,workspace,video,web,export,rivals,benchmark,dev]'
 	touch $@

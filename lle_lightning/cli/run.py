@@ -21,7 +21,7 @@ from lle_lightning.common.paths import CONF
 from lle_lightning.common.terminal import as_typed, errors_as_messages, say
 from lle_lightning.runs.folder import RunFolder
 from lle_lightning.studies.ranking import rank_of, write_ranking
-from lle_lightning.training.config import to_job
+from lle_lightning.training.config import ANY_TARGET, to_job
 from lle_lightning.training.launch import launch, remember_gpus, run_alone
 from lle_lightning.training.overrides import explain, quote_names
 from lle_lightning.training.worker import STOPPED
@@ -63,7 +63,7 @@ def _in_sweep(config: DictConfig, folder: RunFolder) -> bool:
         return False
 
 
-@hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
+@hydra.main(config_path=str(CONF), config_name="config", execution_whitelist=ANY_TARGET)
 def _run(config: DictConfig) -> float:
     """Returns `val/score`, for a sweeper to maximise."""
     runtime = HydraConfig.get()

@@ -21,6 +21,7 @@ from lle_lightning.modules import (
 )
 from lle_lightning.modules.base import Factory, offer
 from lle_lightning.networks import Network, build_network, network_class
+from lle_lightning.training.config import ANY_TARGET
 from lle_lightning.training.job import Job, Node, typed_keys
 from lle_lightning.training.recipe import Timetable
 
@@ -29,7 +30,9 @@ def instantiate(node: Node, where: str, **arguments: Any) -> Any:
     if "_target_" not in node:
         raise UserError(f"{where} needs a _target_, the import path of what to build.")
     try:
-        return hydra.utils.instantiate(node, _convert_="all", **arguments)
+        return hydra.utils.instantiate(
+            node, _convert_="all", _execution_whitelist_=ANY_TARGET, **arguments
+        )
     except InstantiationException as error:
         cause = error.__cause__ or error
         if isinstance(cause, UserError):

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException
+from hydra.utils import UNSAFE_DISABLE_EXECUTION_CHECKS
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -13,6 +14,9 @@ from lle_lightning.common.paths import CONF
 from lle_lightning.common.records import parse
 from lle_lightning.training.job import Job, typed_keys
 from lle_lightning.training.overrides import explain, quote_names
+
+ANY_TARGET = UNSAFE_DISABLE_EXECUTION_CHECKS
+"""Users name their own classes. Configs come from their command line, never from stored runs."""
 
 
 def to_job(config: DictConfig, overrides: Sequence[str]) -> Job:
@@ -44,7 +48,7 @@ def to_job(config: DictConfig, overrides: Sequence[str]) -> Job:
 def compose_job(overrides: Sequence[str]) -> Job:
     """The job that `lle-run` would make of this command line."""
     try:
-        with initialize_config_dir(str(CONF), version_base="1.3"):
+        with initialize_config_dir(str(CONF)):
             return to_job(compose("config", quote_names(overrides)), overrides)
     except HydraException as error:
         raise explain(error) from None
