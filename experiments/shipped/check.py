@@ -96,7 +96,9 @@ def main(
                 figures |= {
                     f"{name}/niqe_input": given[name],
                     f"{name}/niqe": mean_score("niqe", outputs),
-                    f"{name}/newly_clipped": fmean(map(newly_clipped, photos, outputs)),
+                    f"{name}/newly_clipped": fmean(
+                        map(newly_clipped, photos, outputs, strict=True)
+                    ),
                     f"{name}/brightness_error": brightness_error(enhancer, photos),
                 }
         report[model] = {name: round(value, 4) for name, value in figures.items()}

@@ -83,12 +83,14 @@ def _border_change(outputs: Pictures) -> float:
         return float(abs(framed[width:-width, width:-width].mean() - bare.mean()))
 
     bare = outputs["lolv1"][::4]
-    return max(float(np.median([*map(change, bare, outputs[name])])) for name in BORDERS)
+    return max(
+        float(np.median([*map(change, bare, outputs[name], strict=True)])) for name in BORDERS
+    )
 
 
 def rows(inputs: Pictures, references: Pictures, outputs: Pictures) -> Iterator[tuple[str, str]]:
     def each(measure: Callable[..., object], given: list[Pixels], name: str) -> np.ndarray:  # type: ignore[type-arg]
-        return np.array([*map(measure, given, outputs[name])]).T
+        return np.array([*map(measure, given, outputs[name], strict=True)]).T
 
     hue, chroma = each(looks.colour, inputs["kodak"], "darkened")
     yield "Darkened Kodak: hue error, mean; worst", f"{np.nanmean(hue):.1f}°; {np.nanmax(hue):.1f}°"

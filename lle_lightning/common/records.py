@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
@@ -14,9 +14,6 @@ class Strict(BaseModel):
     """A record that refuses unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-Record = TypeVar("Record", bound=BaseModel)
 
 
 def _describe(kind: type[BaseModel], fault: Mapping[str, Any]) -> str:
@@ -30,7 +27,7 @@ def _describe(kind: type[BaseModel], fault: Mapping[str, Any]) -> str:
     return f"{where}: {fault['msg'].removeprefix('Value error, ')}{given}"
 
 
-def parse(kind: type[Record], values: Any, what: str) -> Record:
+def parse[Record: BaseModel](kind: type[Record], values: Any, what: str) -> Record:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

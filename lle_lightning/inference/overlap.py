@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Read = TypeVar("Read")
-Done = TypeVar("Done")
 
 
-def overlapped(
+def overlapped[Read, Done](
     items: Iterator[Read], work: Callable[[Read], Done], write: Callable[[Done], None]
 ) -> None:
     """`write(work(item))` for each item, in order, with at most three items in memory.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,8 +14,6 @@ from lle_lightning.data.sources.pairing import Sample, pair
 from lle_lightning.media.images import Pixels, read_image, resize, to_8_bits, to_pixels, to_tensor
 from lle_lightning.metrics.names import Fit
 from lle_lightning.metrics.scorer import Scorer, Scores, match_mean
-
-Item = TypeVar("Item")
 
 
 class Case(NamedTuple):
@@ -39,7 +37,7 @@ class Pictures(NamedTuple):
         return {k: scorer.score(v, self.reference, self.dark) for k, v in self.outputs.items()}
 
 
-def progress(items: Sequence[Item], action: str) -> Iterable[Item]:
+def progress[Item](items: Sequence[Item], action: str) -> Iterable[Item]:
     return track(items, action, console=console, transient=True, disable=not console.is_terminal)
 
 

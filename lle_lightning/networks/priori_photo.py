@@ -18,8 +18,6 @@ from lle_lightning.networks.layers.tone import solve_gain, tone
 from lle_lightning.networks.layers.tuning import is_plain
 
 REHEARSALS = 3
-FALL = 0.7
-"""The share of the steepest fall that gains may have, which leaves every tone some contrast."""
 
 
 def _at_strength(plan: Plan, strength: float) -> Plan:
@@ -44,8 +42,9 @@ class PrioriPhoto(Network, name="priori_photo"):
     """Each pixel looks up one gain for its three channels, by its place and brightness.
 
     `ceiling` is the largest gain that the network chooses. Brightness is log(value + `floor`),
-    in `levels` steps. Changes of it within `texture` are texture, and share one gain. `black`,
-    `white` and `slack` are those of `survey.Surround`.
+    in `levels` steps. Changes of it within `texture` are texture, and share one gain. `fall` is
+    the share of the steepest fall that gains may have, which leaves every tone some contrast.
+    `black`, `white` and `slack` are those of `survey.Surround`.
     """
 
     takes_prior = True
@@ -61,6 +60,7 @@ class PrioriPhoto(Network, name="priori_photo"):
         levels: PositiveInt = 12,
         floor: PositiveFloat = 0.02,
         texture: NonNegativeFloat = 0.15,
+        fall: NonNegativeFloat = 0.7,
         black: NonNegativeFloat = 0.006,
         white: PositiveFloat = 0.97,
         slack: NonNegativeFloat = 0.06,
@@ -73,7 +73,7 @@ class PrioriPhoto(Network, name="priori_photo"):
         self.meter = Meter(2 * width, levels, local, 2 * width * denoise)
         self.denoiser = Denoiser(width, floor, self.ceiling) if denoise else None
         self.span = math.log1p(1 / floor)
-        self.falls = [FALL * fall for fall in gain_grid.steepest_falls(levels, floor)]
+        self.falls = [fall * steepest for steepest in gain_grid.steepest_falls(levels, floor)]
 
     def _level(self, values: Tensor) -> Tensor:
         return torch.log(values / self.floor + 1) / self.span

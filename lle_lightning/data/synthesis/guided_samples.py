@@ -137,7 +137,7 @@ class GuidedSamples(Dataset[GuidedSample]):
             # The two sides share the scene but not the noise, so only the scene can be learned.
             centres = dark.crop[1::3, 1::3]
             around = (9 * resize(dark.crop, *self.size) - centres) / 8
-            stretch = np.full(3, 0.9 / max(dark.small.max(), 0.02), "f4")
+            stretch = np.full(3, 0.9 / dark.small.max().clip(0.02), "f4")
             clean = degrade.tint(View(around + CRUSHED, dark.small + CRUSHED), stretch)
             dark = dark._replace(crop=centres)
         elif kind == "darkened":

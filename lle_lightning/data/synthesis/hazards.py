@@ -98,7 +98,8 @@ def spoil(crop: Picture, rng: Generator) -> Picture:
         return degrade.store(crop, rng, 0.1)
     if rng.random() < 0.85:
         noise = degrade.add_noise(crop, rng) - crop
-        crop = crop + noise * np.float32(log_uniform(rng, 0.35, 1.3 + 12 * min(crop.mean(), 0.15)))
+        most = 1.3 + 12 * min(float(crop.mean()), 0.15)
+        crop = crop + noise * np.float32(log_uniform(rng, 0.35, most))
     if rng.random() < 0.4:
         cells = max(2, round(len(crop) / log_uniform(rng, 3, 16)))
         coarse = rng.standard_normal((cells, cells, 3), np.float32)

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -16,10 +16,11 @@ from lle_lightning.networks.priori import PrioriDCE
 from lle_lightning.networks.zlen import FUSION_HALO, ZLEN, NoiseFusion, channel_products, noise_map
 
 SMALL_COPY_PIXELS = 2**17
-Kind = TypeVar("Kind", bound=Network)
 
 
-def _informed(network: Kind, layers: type[nn.Module], knowledge: Callable[[], Any]) -> Kind:
+def _informed[Kind: Network](
+    network: Kind, layers: type[nn.Module], knowledge: Callable[[], Any]
+) -> Kind:
     """A twin with the same weights, whose `layers` get `knowledge()` as a last argument."""
     twin = copy.deepcopy(network, {id(weight): weight for weight in network.parameters()})
     vars(twin).pop("render", None)  # A compiled one is bound to the original.
