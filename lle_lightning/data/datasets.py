@@ -25,7 +25,7 @@ class Case(NamedTuple):
     position: int | None = None
 
     @classmethod
-    def of(cls, batch: Any) -> "Case":
+    def of(cls, batch: Any) -> Case:
         """From a batch of any loader: images, or a sequence of images and their references."""
         if isinstance(batch, cls):
             return batch

@@ -40,7 +40,7 @@ def _enhancer(model: Any, device: str | None, network: Any, tasks: Sequence[Task
 def enhance_files(
     inputs: str | Path | Sequence[str | Path],
     out: str | Path | None = None,
-    model: "str | Path | Enhancer" = DEFAULT_MODEL,
+    model: str | Path | Enhancer = DEFAULT_MODEL,
     *,
     gamma: float | None = None,
     brightness: float | None = None,

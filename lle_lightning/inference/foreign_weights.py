@@ -90,7 +90,7 @@ def read_released(path: Path) -> Released:
     for convert in _zero_dce, _retinexformer, _hvi_cidnet:
         try:
             return convert(tensors)
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             continue
     raise UserError(
         f"{path} is not a run's model.safetensors, nor its authors' weights for Zero-DCE, "

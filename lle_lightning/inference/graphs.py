@@ -40,7 +40,7 @@ class GraphEnhancer:
         self._tiling: Tiling = SimpleNamespace(**json.loads(stored))
 
     @cached_property
-    def _full(self) -> "Enhancer":
+    def _full(self) -> Enhancer:
         from lle_lightning.inference.enhancer import Enhancer
 
         return Enhancer.load(DEFAULT_MODEL, self.device)

@@ -47,7 +47,7 @@ class Card(Strict):
     """Those of `training_hashes` that were only validated on."""
 
     @classmethod
-    def of(cls, network: Network) -> "Card":
+    def of(cls, network: Network) -> Card:
         return cls(network=network.name, settings=network.settings)
 
     @property
@@ -110,7 +110,7 @@ def _read(path: Path) -> tuple[Card, dict[str, Tensor]]:
         with safetensors.safe_open(path, "pt") as file:
             values = json.loads((file.metadata() or {})[_KEY])
         tensors = safetensors.torch.load(path.read_bytes())
-    except (safetensors.SafetensorError, KeyError, ValueError):
+    except safetensors.SafetensorError, KeyError, ValueError:
         network, settings, tensors = read_released(path)
         return Card(network=network, settings=settings), tensors
     check_format(values, FORMAT, path)

@@ -112,7 +112,7 @@ class Photo:
             return after._with_rgb(self.hdr.from_working(after.rgb(), self.rgb()))
         return after
 
-    def looks_like(self, other: "Photo") -> bool:
+    def looks_like(self, other: Photo) -> bool:
         """Whether the pixels are within one level of each other, at the file's own depth."""
         ours, theirs = (1 / np.iinfo(photo.pixels.dtype).max for photo in (self, other))
         return all(
@@ -139,7 +139,7 @@ class Photo:
 
         return replace(self, pixels=np.atleast_3d(shrink(self.pixels, side)))
 
-    def preview(self, side: int = PREVIEW_SIDE) -> "Photo":
+    def preview(self, side: int = PREVIEW_SIDE) -> Photo:
         """An 8-bit copy for looking at. It says nothing of camera, time or place."""
         small = self.shrunk(side).in_sdr().with_8_bits()
         return Photo(small.pixels, small.icc, small.cicp)

@@ -45,7 +45,7 @@ def read_photo(path: str | Path, max_pixels: int = MAX_PIXELS) -> Photo:
         raise type(error)(f"Cannot read {path}: {error}") from None
     except UnidentifiedImageError as error:
         raise UserError(f"Cannot read {path}: it is damaged, or is not a photo.") from error
-    except (MemoryError, ImportError):
+    except MemoryError, ImportError:
         raise
     except Exception as error:  # Decoders report damage as a dozen different types.
         cause = " ".join(str(error).split()) or type(error).__name__

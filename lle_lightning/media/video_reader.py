@@ -174,7 +174,7 @@ def _deinterlaced(frames: Iterator[Any], first: Any, every_field: bool) -> Itera
         while True:
             try:
                 yield graph.vpull()
-            except (av.BlockingIOError, av.EOFError):
+            except av.BlockingIOError, av.EOFError:
                 break
 
 

@@ -215,7 +215,7 @@ def _survives(source: Any, samples: list[Any], opener: Opener) -> bool:
             found = [_codec(stream) for stream in written.streams]
         # MPEG's sound layers share one label.
         return found == [_codec(source)] or (found, _codec(source)) == (["mp3"], "mp2")
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         return False
 
 

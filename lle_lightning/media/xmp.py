@@ -67,7 +67,7 @@ def digest(extension: bytes) -> bytes:
 def _parse(packet: bytes) -> Any:
     try:
         document = minidom.parseString(packet)
-    except (ExpatError, LookupError, ValueError):
+    except ExpatError, LookupError, ValueError:
         return None
     return document if _root(document) and _descriptions(document) else None
 

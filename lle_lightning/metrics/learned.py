@@ -74,7 +74,7 @@ def pi() -> Measure:
     def measure(output: Tensor) -> float:
         try:
             return (10 - float(quality(output)) + float(naturalness(output))) / 2
-        except (torch.linalg.LinAlgError, AssertionError):  # type: ignore[attr-defined]
+        except torch.linalg.LinAlgError, AssertionError:  # type: ignore[attr-defined]
             return math.nan  # NRQM has no statistics for a flat image.
 
     return measure

@@ -78,7 +78,7 @@ class Network(nn.Module):
     `class Foo(Network, name="foo")` in `networks/foo.py` registers a name for configs and files.
     """
 
-    known: ClassVar[dict[str, type["Network"]]] = {}
+    known: ClassVar[dict[str, type[Network]]] = {}
     name: str
     takes_prior: bool = False
     meets_prior: bool = False

@@ -72,7 +72,7 @@ class Table:
     rows: list[list[Cell]]
     notes: list[str] = field(default_factory=list)
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self) -> Table:
         kept = [i for i in range(len(self.columns)) if any(row[i] is not None for row in self.rows)]
         rows = [[row[i] for i in kept] for row in self.rows]
         return Table(self.name, self.title, [self.columns[i] for i in kept], rows, self.notes)

@@ -27,7 +27,7 @@ class Task:
 
     job: Job
     inputs: Inputs | None = None
-    parent: "Task | None" = None
+    parent: Task | None = None
     """The run whose weights this one scores."""
     folder: RunFolder | None = None
     """Set once the task is finished."""

@@ -44,7 +44,7 @@ class GuidedMix(Strict):
 
     def dataset(
         self, entries: dict[str, list[Entry]], store: Store, size: tuple[int, int], seed: int
-    ) -> "GuidedSamples":
+    ) -> GuidedSamples:
         others = [entry for kind, part in entries.items() if kind != "main" for entry in part]
         return GuidedSamples(entries["main"], others, store, self, size, seed)
 

@@ -59,7 +59,7 @@ class PhotoMix(Strict):
 
     def dataset(
         self, entries: dict[str, list[Entry]], store: Store, size: tuple[int, int], seed: int
-    ) -> "PhotoSamples":
+    ) -> PhotoSamples:
         return PhotoSamples(entries, store, self, size, seed)
 
 

@@ -42,7 +42,7 @@ def read(path: Path, max_pixels: int) -> Photo:
         if name in _PARSED:
             try:
                 stream.call(*chunk)
-            except (SyntaxError, ValueError):
+            except SyntaxError, ValueError:
                 dropped.append(f"the damaged {name.decode()} chunk")
             texts += stream.im_text.items()
             stream.im_text.clear()
