@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import safetensors.torch
-import torch
 from torch import Tensor
 
 from lle_lightning.common.errors import UserError
+from lle_lightning.common.pth import read_pth
 
 Tensors = dict[str, Tensor]
 _WRAPPERS = ("params_ema", "params", "state_dict")
@@ -22,13 +22,12 @@ class Released(NamedTuple):
 
 
 def _read(path: Path) -> Tensors:
-    """torch's restricted unpickler builds tensors and plain values, and calls nothing else."""
     try:
         content: Any = safetensors.torch.load_file(path)
     except safetensors.SafetensorError:
         try:
             with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
-                content = torch.load(file, map_location="cpu", weights_only=True)
+                content = read_pth(file)
         except Exception as error:  # A damaged pickle fails in many ways.
             raise UserError(
                 f"{path} is damaged, is not a weights file, or holds objects that only running "

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from lle_lightning.media.images import Pixels, to_tensor
 from lle_lightning.metrics.lpips_vgg import LpipsVgg
-from lle_lightning.metrics.weights import ALEXNET, require, weights_file
+from lle_lightning.metrics.weights import ALEXNET, lpips_layers, require, weights_file
 
 NIQE_LIVE = "niqe_modelparameters.mat"
 NIQE_MATLAB = "niqe_matlab_params.mat"
@@ -32,7 +32,8 @@ def lpips() -> Measure:
     # The public class can only download its backbone; this one lets us hand it a file.
     from torchmetrics.functional.image.lpips import _NoTrainLpips
 
-    model = _NoTrainLpips(net="alex", pnet_rand=True)
+    model = _NoTrainLpips(net="alex", pnet_rand=True, pretrained=False)
+    model.load_state_dict(lpips_layers("alex"), strict=False)
     state = torch.load(path, map_location="cpu", weights_only=True)
     # The backbone's `slice2.3.weight` is AlexNet's `features.3.weight`.
     model.net.load_state_dict(

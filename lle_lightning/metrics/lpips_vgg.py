@@ -1,7 +1,6 @@
 """LPIPS 0.1 on VGG16 (Zhang et al., 2018), a tile at a time. A whole photo would need 1 GB a MP."""
 
 from collections.abc import Iterator
-from importlib.resources import files
 
 import torch
 import torch.nn.functional as F
@@ -9,6 +8,7 @@ from torch import Tensor
 
 from lle_lightning.metrics.tiles import tiles
 from lle_lightning.metrics.vgg import vgg16_features
+from lle_lightning.metrics.weights import lpips_layers
 
 TAPS = (3, 8, 15, 22, 29)
 """The last ReLU at each of the five scales."""
@@ -21,8 +21,7 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 class LpipsVgg:
     def __init__(self) -> None:
         self.features = vgg16_features()[: TAPS[-1] + 1]
-        with (files("torchmetrics") / "functional/image/lpips_models/vgg.pth").open("rb") as file:
-            state = torch.load(file, map_location="cpu", weights_only=True)
+        state = lpips_layers("vgg")
         self.channel_weights = [state[f"lin{i}.model.1.weight"] for i in range(len(TAPS))]
 
     def _taps(self, image: Tensor) -> Iterator[Tensor]:

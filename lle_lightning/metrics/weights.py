@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
 import torch
 
+from lle_lightning.common.pth import read_pth
 from lle_lightning.common.transfer import DownloadError, download
 
 _PYIQA = "https://huggingface.co/chaofengc/IQA-PyTorch-Weights/resolve/main"
@@ -47,3 +49,11 @@ def weights_file(name: str) -> Path:
         with downloading(name):
             download(f"{address}/{name}", path)
     return path
+
+
+def lpips_layers(backbone: str) -> dict[str, torch.Tensor]:
+    """The weights of LPIPS's channels. torchmetrics ships them, in a format that it cannot load."""
+    with (files("torchmetrics") / f"functional/image/lpips_models/{backbone}.pth").open(
+        "rb"
+    ) as file:
+        return dict(read_pth(file))

@@ -1,5 +1,7 @@
 """The wiring of the metrics that need weights, against their libraries, with random weights."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import scipy.io
@@ -69,9 +71,17 @@ def test_pi_equals_pyiqas(weights, monkeypatch):
     assert Scorer(["pi"])(image * 0) == {"pi": None}
 
 
+def torchmetrics_lpips(backbone, output, reference, monkeypatch):
+    from torchmetrics.image.lpip import LearnedPerceptualImagePatchSimilarity
+
+    with monkeypatch.context() as patch:  # torch refuses torchmetrics' own files otherwise.
+        patch.setattr(torch, "load", partial(torch.load, weights_only=False))
+        metric = LearnedPerceptualImagePatchSimilarity(backbone)
+    return pytest.approx(metric(2 * output - 1, 2 * reference - 1).item(), rel=1e-4)
+
+
 def test_lpips_equals_torchmetrics_on_its_own_range(weights, monkeypatch):
     import torchvision
-    from torchmetrics.image.lpip import LearnedPerceptualImagePatchSimilarity
 
     alexnet = torchvision.models.alexnet()
     features = {k: v for k, v in alexnet.state_dict().items() if k.startswith("features")}
@@ -79,8 +89,7 @@ def test_lpips_equals_torchmetrics_on_its_own_range(weights, monkeypatch):
     output, reference = quantise(torch.rand(2, 1, 3, 64, 64))
     ours = Scorer(["lpips"])(output, reference)["lpips"]
     monkeypatch.setattr(torchvision.models, "alexnet", lambda weights: alexnet)
-    expected = LearnedPerceptualImagePatchSimilarity("alex")(2 * output - 1, 2 * reference - 1)
-    assert ours == pytest.approx(expected.item(), rel=1e-4)
+    assert ours == torchmetrics_lpips("alex", output, reference, monkeypatch)
 
 
 def test_niqe_never_filters_more_than_a_tile(weights, monkeypatch):
@@ -109,7 +118,6 @@ def test_a_metric_that_fails_is_an_error_and_not_another_mean(weights, monkeypat
 
 def test_lpips_on_vgg_equals_torchmetrics_across_tiles(weights, monkeypatch):
     import torchvision
-    from torchmetrics.image.lpip import LearnedPerceptualImagePatchSimilarity
     from torchvision.models import vgg
 
     network = torch.nn.ModuleDict({"features": vgg.make_layers(vgg.cfgs["D"])})
@@ -121,7 +129,6 @@ def test_lpips_on_vgg_equals_torchmetrics_across_tiles(weights, monkeypatch):
     output, reference = quantise(torch.rand(2, 1, 3, 21, 263))
     ours = Scorer(["lpips_vgg"])(output, reference)["lpips_vgg"]
     monkeypatch.setattr(torchvision.models, "vgg16", lambda weights: network)
-    expected = LearnedPerceptualImagePatchSimilarity("vgg")(2 * output - 1, 2 * reference - 1)
-    assert ours == pytest.approx(expected.item(), rel=1e-4)
+    assert ours == torchmetrics_lpips("vgg", output, reference, monkeypatch)
     (weights / VGG16).write_text("<html>")
     assert "damaged" in Scorer(["lpips_vgg"]).unavailable["lpips_vgg"]

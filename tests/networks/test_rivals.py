@@ -2,7 +2,6 @@
 
 import os
 
-import hydra.utils
 import pytest
 import torch
 import torch.nn.functional as F
@@ -15,6 +14,7 @@ from lle_lightning.modules.rivals import edge_loss
 from lle_lightning.networks import build_network
 from lle_lightning.networks.hvi_cidnet import AsTestedOnLOLv1
 from lle_lightning.networks.layers.hvi import from_hvi, to_hvi
+from lle_lightning.training.assembly import instantiate
 from lle_lightning.training.config import compose_job
 
 pytest.importorskip("spandrel")
@@ -80,15 +80,27 @@ def test_zero_dces_curve_has_the_opposite_sign(tmp_path):
     assert_gives(Enhancer.load(tmp_path / "Epoch99.pth", bfloat16=False), maps[0], expected)
 
 
-def test_no_code_in_a_file_is_run(tmp_path):
+@pytest.mark.parametrize("zipped", [True, False])
+def test_no_code_in_a_file_is_run(tmp_path, zipped):
     class MakesAFolder:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "ran"),)
 
-    torch.save({"params": MakesAFolder()}, tmp_path / "w.pth")
+    torch.save(
+        {"params": MakesAFolder()}, tmp_path / "w.pth", _use_new_zipfile_serialization=zipped
+    )
     with pytest.raises(UserError, match="running its code"):
         Enhancer.load(tmp_path / "w.pth")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_file_in_the_old_format_that_is_cut_short_is_refused(tmp_path):
+    SAVERS["parallel"](original("retinexformer").state_dict(), path := tmp_path / "w.pth")
+    whole = path.read_bytes()
+    for length in 10, 2000, len(whole) // 2, len(whole) - 4:
+        path.write_bytes(whole[:length])
+        with pytest.raises(UserError, match="damaged"):
+            Enhancer.load(path)
 
 
 @pytest.mark.parametrize("content", [[1], {"weight": torch.ones(2)}, {"e_conv1.bias": 3}])
@@ -123,7 +135,7 @@ def test_a_rival_trains_and_is_scored_under_our_protocol(run, name, term):
 
 def test_retinexformers_rate_follows_its_authors_two_cycles():
     job = compose_job(["model=retinexformer"])
-    make = hydra.utils.instantiate(job.scheduler, _partial_=True)
+    make = instantiate(job.scheduler, "scheduler", _partial_=True)
     (factor,) = make(torch.optim.Adam([torch.zeros(1)]), job.budget.steps).lr_lambdas
     rates = [job.budget.lr * factor(step) for step in (0, 45_999, 46_001, 150_000)]
     assert rates == pytest.approx([2e-4, 3e-4, 2e-4, 1e-6])
