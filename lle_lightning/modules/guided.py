@@ -1,18 +1,21 @@
 """Training `priori_lite` and `zlen_plus` on crops, each guided by its photo's thumbnail."""
 
-from typing import Annotated, Unpack
+from typing import Annotated, Unpack, cast
 
 import torch
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
+from torch.utils.data import DataLoader
 
-from lle_lightning.data.synthesis.guided_samples import GuidedMix, GuidedSample
+from lle_lightning.data.synthesis.guided_samples import GuidedMix, GuidedSample, GuidedSamples
 from lle_lightning.losses import SSIMLoss, Term
 from lle_lightning.losses.terms import Pairs
+from lle_lightning.media.images import to_tensor
 from lle_lightning.modules.base import EnhancementModule, Options
-from lle_lightning.networks.layers.exposure import rule_prior
+from lle_lightning.networks.layers.examples import ExamplePredictor
+from lle_lightning.networks.layers.exposure import PriorPredictor, rule_prior
 from lle_lightning.networks.layers.guided import GuidedNetwork
-from lle_lightning.networks.layers.thumbnail import channel_means
+from lle_lightning.networks.layers.thumbnail import channel_means, thumbnail
 from lle_lightning.networks.layers.tone import solve_gain, tone, with_mean
 
 BRIGHTNESS = (0.2, 0.7)
@@ -39,16 +42,27 @@ class GuidedModule(EnhancementModule):
     ) -> None:
         super().__init__(network, **options)
         self.retone = retone
+        predictor = getattr(network, "predictor", None)
+        learned = isinstance(predictor, PriorPredictor)
         self.set_losses(
             {
                 "l1": Term(nn.L1Loss(), l1_weight),
                 "ssim": Term(SSIMLoss(), ssim_weight),
-                "prior": Term(nn.SmoothL1Loss(beta=0.01), prior_weight, of="prior"),
+                "prior": Term(nn.SmoothL1Loss(beta=0.01), prior_weight * learned, of="prior"),
             }
         )
         self.learns_prior = any(term.of == "prior" for term in self.loss.values())
-        if predictor := getattr(network, "predictor", None):  # DDP waits for every gradient.
+        if isinstance(predictor, PriorPredictor):  # DDP waits for every gradient.
             predictor.requires_grad_(self.learns_prior)
+
+    def on_train_start(self) -> None:
+        if isinstance(predictor := getattr(self.network, "predictor", None), ExamplePredictor):
+            samples = cast(DataLoader[GuidedSample], self.trainer.train_dataloader).dataset
+            pairs = (
+                (thumbnail(to_tensor(dark)[None]), channel_means(to_tensor(reference)[None]))
+                for dark, reference in cast(GuidedSamples, samples).whole_pairs(predictor.count)
+            )
+            predictor.fit(*(torch.cat(side).to(self.device) for side in zip(*pairs, strict=True)))
 
     def _targets(self, batch: GuidedSample) -> tuple[Tensor, Tensor, Tensor]:
         """The prior that the network should choose, the one it is given, and the wanted crop."""

@@ -1,6 +1,6 @@
 """What priori_lite and zlen_plus train on: real pairs, and clean photos made dark and noisy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +76,7 @@ class GuidedSamples(Dataset[GuidedSample]):
         seed: int,
     ) -> None:
         self.store, self.mix, self.size, self.seed = store, mix, size, seed
-        references = [entry for entry in training if entry.sample.reference]
+        self.references = references = [entry for entry in training if entry.sample.reference]
         alone = [entry for entry in (*training, *scenes) if not entry.sample.reference]
         clean = [entry for entry in alone if CLEAN_MEANS[0] < entry.mean < CLEAN_MEANS[1]]
         # A kind draws from each of its pools equally often, whatever their sizes.
@@ -96,6 +96,12 @@ class GuidedSamples(Dataset[GuidedSample]):
         weights = np.array([getattr(mix, kind) for kind in self.pools])
         self.shares = weights / weights.sum()
         self._thumbnails: dict[tuple[Entry, int], Picture] = {}
+
+    def whole_pairs(self, most: int) -> Iterator[list[Pixels]]:
+        """Dark images with their references: all of them, or `most` at even steps."""
+        count = len(self.references)
+        for index in np.linspace(0, count - 1, min(most, count)).round().astype(int):
+            yield self.store[self.references[index].sample]
 
     def _thumbnail(self, entry: Entry, side: int, pixels: Pixels) -> Picture:
         if (entry, side) not in self._thumbnails:

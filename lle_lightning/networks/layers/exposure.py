@@ -59,6 +59,19 @@ def need_of_work(small: Tensor, gain: Tensor) -> Tensor:
     return darkness.maximum(_ramp(gain.log().abs().amax(dim=1, keepdim=True), 0, 0.5))
 
 
+def is_dark(small: Tensor) -> Tensor:
+    """B×1 in 0..1. A learned prior must not change a well-lit photo."""
+    return _ramp(small.mean(dim=(1, 2, 3))[:, None], WELL_LIT + 0.07, WELL_LIT)
+
+
+def is_like_pairs(small: Tensor) -> Tensor:
+    """B×1 in 0..1. Training pairs hold almost no lamps, coloured light or pure black."""
+    lights = quantiles(small.flatten(2).amax(dim=1), [LIGHTS])
+    means = small.mean(dim=(2, 3))
+    whiteness = means.amin(dim=1, keepdim=True) / means.mean(dim=1, keepdim=True).clamp_min(1e-6)
+    return _ramp(lights, 0.9, 0.7) * _ramp(whiteness, 0.1, 0.25)
+
+
 class PriorPredictor(nn.Module):
     """Overrules `rule_prior` as far as it recognises the kind of photo from its training pairs."""
 
@@ -81,22 +94,15 @@ class PriorPredictor(nn.Module):
         )
 
     def forward(self, small: Tensor) -> Tensor:
-        lights = quantiles(small.flatten(2).amax(dim=1), [LIGHTS])
-        rule, small = rule_prior(small), F.avg_pool2d(small, 2)
-        means = small.mean(dim=(2, 3))
-        levels = (means + 1e-3).log()
+        levels = (small.mean(dim=(2, 3)) + 1e-3).log()
         level = levels.mean(dim=1, keepdim=True)
         # Relative to the means, the picture looks the same at any exposure.
-        relative = (small + 2e-3).log() - levels[:, :, None, None]
+        relative = (F.avg_pool2d(small, 2) + 2e-3).log() - levels[:, :, None, None]
         features = [
             2 * quantiles(relative.flatten(2), QUANTILES).flatten(1),
             4 * (levels - level) + level + 2.5,
             4 * self.scene(relative).mean(dim=(2, 3)),
         ]
         trust, brightness, colour = self.decide(torch.cat(features, dim=1)).split([1, 1, 3], dim=1)
-        mean = means.mean(dim=1, keepdim=True)
-        trust = trust.sigmoid() * _ramp(mean, WELL_LIT + 0.07, WELL_LIT)
-        if not self.training:  # Its pairs hold almost no lamps, coloured light or pure black.
-            whiteness = means.amin(dim=1, keepdim=True) / mean.clamp_min(1e-6)
-            trust = trust * _ramp(lights, 0.9, 0.7) * _ramp(whiteness, 0.1, 0.25)
-        return torch.lerp(rule, torch.sigmoid(brightness + 0.3 * colour), trust)
+        trust = trust.sigmoid() * is_dark(small) * (1 if self.training else is_like_pairs(small))
+        return torch.lerp(rule_prior(small), torch.sigmoid(brightness + 0.3 * colour), trust)

@@ -24,7 +24,6 @@ BLOCK = 12
 CELLS = 8
 """Along each side of the context."""
 HEADROOM = 0.5
-"""The share of a toned pixel's distance from white that is kept, so that no lamp burns out."""
 
 
 class Guide(NamedTuple):
@@ -45,16 +44,23 @@ def _interpolation(origin: Tensor, pixel: Tensor, length: int) -> Tensor:
 
 
 class GuidedNetwork(Network):
-    """Tone curve to the prior, then a residual that denoises, then a curve for every pixel."""
+    """Tone curve to the prior, then a residual that denoises, then a curve for every pixel.
+
+    `headroom` is the share of a toned pixel's distance from white that is kept, so that no lamp
+    burns out.
+    """
 
     takes_prior = meets_prior = True
     halo = restorer.HALO
     stride = restorer.STRIDE
 
-    def __init__(self, width: int, ga: bool, residual: bool, hints: int = 0) -> None:
+    def __init__(
+        self, width: int, ga: bool, residual: bool, hints: int = 0, headroom: float = HEADROOM
+    ) -> None:
         super().__init__()
         require(width % 2 == 0, f"width must be even, not {width}.")
-        self.residual = residual
+        require(0 <= headroom <= 1, f"headroom must be from 0 to 1, not {headroom}.")
+        self.residual, self.headroom = residual, headroom
         self.floats_per_pixel = 2 * width + 24
         self.restorer = Restorer(BLOCK + hints, 2 * BLOCK, (2 * width, 3 * width, 6 * width))
         half, _, eighth = self.restorer.widths
@@ -104,7 +110,8 @@ class GuidedNetwork(Network):
         restored = torch.add(toned, residual, alpha=0.25 * self.residual)
         curved = curves.quadratic(restored, alpha.clamp(-1, 1))
         if not self.training:
-            curved = toned.lerp(curved.minimum(1 - HEADROOM + HEADROOM * toned), guide.need)
+            highest = 1 - self.headroom + self.headroom * toned
+            curved = toned.lerp(curved.minimum(highest), guide.need)
         return F.pixel_shuffle(curved, 2)[..., :height, :width]
 
     def own_prior(self, photo: Tensor) -> Tensor:
