@@ -7,7 +7,7 @@ hydra:
   sweeper:
     params:
       model: priori_lite
-      variant: full,no_residual,no_predictor,no_ga,pairs_only
+      variant: full,no_residual,no_predictor,no_ga,pairs_only,record
 
 study:
   name: shipped_lite_parts
@@ -19,8 +19,10 @@ study:
     - { label: No predictor, where: variant=no_predictor }
     - { label: No GA, where: variant=no_ga }
     - { label: LOLv1's pairs only, where: variant=pairs_only }
+    - { label: Tuned for the benchmark, where: variant=record }
   claims:
     - { text: The residual helps, better: Full model, than: No residual }
     - { text: The predictor helps, better: Full model, than: No predictor }
     - { text: GA helps, better: Full model, than: No GA }
     - { text: Wider data costs nothing on LOLv1, better: Full model, than: LOLv1's pairs only, equal: true }
+    - { text: The tuning helps, better: Tuned for the benchmark, than: LOLv1's pairs only }

@@ -7,7 +7,7 @@ hydra:
   sweeper:
     params:
       model: zlen_plus
-      variant: full,no_residual,no_noise_hint,no_neighbours,fixed_exposure
+      variant: full,no_residual,noise_hint,no_neighbours,fixed_exposure
 
 study:
   name: shipped_plus_parts
@@ -16,11 +16,11 @@ study:
   rows:
     - { label: Full model, where: variant=full }
     - { label: No residual, where: variant=no_residual }
-    - { label: No noise map, where: variant=no_noise_hint }
+    - { label: With the noise map, where: variant=noise_hint }
     - { label: No real noise, where: variant=no_neighbours }
     - { label: Fixed exposure, where: variant=fixed_exposure }
   claims:
     - { text: The residual helps, better: Full model, than: No residual }
-    - { text: The noise map helps, better: Full model, than: No noise map }
+    - { text: The noise map helps, better: With the noise map, than: Full model }
     - { text: Real noise helps, better: Full model, than: No real noise }
     - { text: Adaptive exposure helps, better: Full model, than: Fixed exposure }

@@ -2,7 +2,7 @@ _target_: lle_lightning.modules.GuidedModule
 name: zlen_plus
 training: zero_reference
 width: ${.recipes.${budget.name}.width}
-noise_hint: true
+noise_hint: false # ZLEN's noise map as a further input. It does not help.
 adaptive: true
 residual: true # Without it only the curves act, and they cannot remove noise or lift a zero.
 mix: { untouched: 0.1, darkened: 0.45, neighbours: 0.45 }

@@ -1,4 +1,4 @@
-"""ZLEN's noise map guides a denoiser that is trained without references."""
+"""An exposure rule and a denoiser, trained without references. It can read ZLEN's noise map."""
 
 import torch.nn.functional as F
 from pydantic import PositiveInt
