@@ -1,5 +1,5 @@
 # @package _global_
-# Retrains the shipped zlen_plus.safetensors.
+# With variant=noise_hint, retrains the shipped zlen_plus.safetensors.
 defaults:
   - override /model: zlen_plus
 

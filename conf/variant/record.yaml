@@ -1,5 +1,5 @@
 # @package _global_
-# priori_lite as it is shipped: tuned for a benchmark's pairs, and not for other photos.
+# priori_lite tuned for a benchmark's pairs, and not for other photos.
 model:
   width: 20
   examples: 512 # The prior comes from the most similar training pairs.

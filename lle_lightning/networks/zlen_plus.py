@@ -15,7 +15,7 @@ class ZLENPlus(GuidedNetwork, name="zlen_plus"):
     def __init__(
         self,
         width: PositiveInt = 16,
-        noise_hint: bool = True,
+        noise_hint: bool = False,
         residual: bool = True,
         adaptive: bool = True,
     ) -> None:

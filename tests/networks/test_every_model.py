@@ -68,7 +68,8 @@ def test_black_grey_and_white_give_finite_float32_outputs_and_gradients(module, 
         assert output.dtype == loss.dtype == torch.float32
         assert output.isfinite().all()
         if trains:
-            gradients = torch.autograd.grad(loss, list(module.parameters()))
+            learned = [weight for weight in module.parameters() if weight.requires_grad]
+            gradients = torch.autograd.grad(loss, learned)
             assert all(gradient.isfinite().all() for gradient in gradients)
 
 
